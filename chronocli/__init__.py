@@ -1,0 +1,1 @@
+"""Forecasts for files whose timestamps are irregular."""

@@ -1,0 +1,1 @@
+"""Jobs built on the forecaster: backtests, tuning, anomalies, imputation and explanations."""

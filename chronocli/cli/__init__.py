@@ -1,0 +1,1 @@
+"""The `chrono` command: one thin module for each group of commands."""

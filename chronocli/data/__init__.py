@@ -1,0 +1,1 @@
+"""From files to `Readings`: formats, times, column roles and each series' usual times."""

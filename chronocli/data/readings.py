@@ -1,0 +1,64 @@
+"""Many series as flat arrays plus offsets."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Rows sorted by series, then time. A series is one id and one target.
+
+    Times are int64 microseconds since 1970. A time that is a plain number is held in millionths of its unit.
+    """
+
+    keys: pd.DataFrame  # a row for each series: its id columns as text, and `target` when there are several
+    offsets: np.ndarray  # (series + 1,) where each series' rows start
+    time: np.ndarray  # (row,) the instant: UTC if the file has offsets, else its wall clock
+    clock: np.ndarray  # (row,) the local wall clock, which habits follow
+    value: np.ndarray  # (row,) float64; NaN where the target is blank
+    columns: pd.DataFrame  # (row, column) the other columns: floats, or categories of text
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    @property
+    def series_count(self) -> int:
+        return len(self.offsets) - 1
+
+    @cached_property
+    def series(self) -> np.ndarray:
+        """The series of each row."""
+        return np.repeat(np.arange(self.series_count, dtype=np.int32), np.diff(self.offsets))
+
+    def take(self, rows: np.ndarray) -> "Readings":
+        """The rows of a mask or of ascending positions. Every series stays, even one left with no rows."""
+        rows = np.flatnonzero(rows) if rows.dtype == bool else rows
+        columns = self.columns.take(rows).reset_index(drop=True)
+        offsets = np.searchsorted(rows, self.offsets)
+        return Readings(self.keys, offsets, self.time[rows], self.clock[rows], self.value[rows], columns)
+
+    def row_after(self, series: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """For each pair, the first row of that series later than `time`, or the series' end."""
+        low, high = self.offsets[series], self.offsets[series + 1]
+        while (searching := low < high).any():
+            middle = (low + high) // 2
+            later = self.time[np.minimum(middle, len(self) - 1)] > time
+            low, high = np.where(searching & ~later, middle + 1, low), np.where(searching & later, middle, high)
+        return low
+
+
+@dataclass(frozen=True, eq=False)
+class Questions:
+    """Which rows of a `Readings` to forecast, and from when. A row to come is a row with a blank target."""
+
+    row: np.ndarray  # (question,)
+    origin: np.ndarray  # (question,) the forecast sees targets and past-only columns up to this instant, inclusive
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def take(self, which: np.ndarray | slice) -> "Questions":
+        return Questions(self.row[which], self.origin[which])

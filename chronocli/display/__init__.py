@@ -1,0 +1,1 @@
+"""Rich tables, terminal plots and the HTML page."""

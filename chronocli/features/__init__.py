@@ -1,0 +1,1 @@
+"""From readings and questions to arrays: patches, look-backs and candidates."""

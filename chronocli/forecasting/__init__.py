@@ -1,0 +1,1 @@
+"""A trained model: its forecasts, its updates and its file."""

@@ -1,0 +1,1 @@
+"""T-Rep representations: pretrain, embed and classify."""

@@ -1,0 +1,1 @@
+"""Deviations, intervals and baselines."""

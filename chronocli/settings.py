@@ -1,0 +1,54 @@
+"""What can be chosen. Each field is a flag, a TOML key and an entry of the model file."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+def option(default: Any, help: str, metavar: str | None = None, **limits: float) -> Any:
+    """A field with its help text, and its `least` and `most` values if it is a number."""
+    return field(default=default, metadata={"help": help, "metavar": metavar, **limits})
+
+
+@dataclass(frozen=True)
+class ReadSettings:
+    """How a file is read."""
+
+    target: tuple[str, ...] = option((), "What to forecast. Repeat it, or use a glob such as 'QTY_*'.", "COL")
+    time: tuple[str, ...] = option((), "The timestamp. Repeat it for a date and an hour.", "COL")
+    id: tuple[str, ...] = option((), "What tells series apart. Repeatable.", "COL")
+    known: tuple[str, ...] = option((), "A column known ahead of time, such as a price. Repeatable.", "COL")
+    ignore: tuple[str, ...] = option((), "A column to leave out. Repeatable.", "COL")
+    missing: tuple[str, ...] = option((), "Text that means no reading, such as -200. Repeatable.", "TEXT")
+    timezone: str | None = option(None, "The local clock that daily habits follow, such as Europe/Berlin.", "NAME")
+    date_order: Literal["dmy", "mdy"] | None = option(None, "Settles dates such as 01/02/2024.")
+    combine: Literal["mean", "sum", "last", "count"] | None = option(None, "Merges rows of one series and time.")
+    per: str | None = option(None, "With --combine: rows are events, merged per period such as 1h.", "SPAN")
+    holidays: str | None = option(None, "Public holidays as a known input, such as US or DE-BY.", "PLACE")
+    min: str | None = option(None, "A floor for forecasts: a number or a column.", "X")
+    max: str | None = option(None, "A ceiling for forecasts: a number or a column.", "X")
+    since: str | None = option(None, "Leaves out older rows.", "DATE")
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    """What is trained, and how."""
+
+    horizon: str | None = option(None, "How far ahead: 36h, 2w, 6mo, or a bare count of readings.", "SPAN")
+    arch: Literal["mlp", "gru", "patch"] = option("mlp", "The network.")
+    encoding: Literal["chronovec", "time2vec", "raw", "none"] = option("chronovec", "How time is encoded.")
+    pairs: int | None = option(None, "Sine and cosine pairs. By default, as the cycles need.", "N", least=1, most=256)
+    split_frequencies: bool = option(False, "Gives the sine and the cosine of a pair each its own frequency.")
+    patch: tuple[str, ...] = option((), "The span of a patch for --arch patch. Repeat it for several.", "SPAN")
+    patch_summary: Literal["mean", "ohlc", "raw"] = option("raw", "What a patch keeps of its readings.")
+    history: bool = option(True, "Uses past targets. --no-history leaves time and columns alone.")
+    prior: bool = option(True, "Starts from the network that was trained on made-up series.")
+    hidden: int = option(64, "Width of the hidden layers.", "N", least=4, most=2048)
+    layers: int = option(2, "Number of hidden layers.", "N", least=1, most=16)
+    dropout: float = option(0.0, "Share of hidden units dropped in training.", "X", least=0, most=0.9)
+    learning_rate: float = option(0.004, "Peak learning rate.", "X", least=1e-7, most=1)
+    batch_size: int = option(256, "Questions in each training step.", "N", least=8, most=16384)
+    steps: int | None = option(None, "Training steps. By default, as the data needs.", "N", least=0, most=1_000_000)
+    members: int = option(4, "Networks in the ensemble.", "N", least=1, most=64)
+    seed: int = option(0, "Seed of every random choice.", "N", least=0, most=2**32 - 1)
+    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train.")
+    threads: int | None = option(None, "CPU threads to use.", "N", least=1, most=1024)
