@@ -1,0 +1,1 @@
+"""Scripts that repeat each figure in the docs."""

@@ -1,0 +1,1 @@
+"""The tasks, the peers, and the judges of accuracy and speed."""
