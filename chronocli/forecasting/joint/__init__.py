@@ -1,0 +1,1 @@
+"""Questions beyond one reading: totals, chances and crossings, from sample paths."""

@@ -1,0 +1,34 @@
+"""The questions beyond one reading that `predict` takes."""
+
+from dataclasses import dataclass
+
+from chronocli.errors import UsageError
+from chronocli.settings import option
+
+
+@dataclass(frozen=True)
+class JointSettings:
+    """What is asked of the joint forecast."""
+
+    mean: bool = option(False, "Adds the expected value, as a mean column.")
+    total: str | None = option(None, "Sums each period such as 1d, or with 'horizon' all rows to come.", "SPAN")
+    average: str | None = option(None, "Averages each period such as 1d, or with 'horizon' all rows to come.", "SPAN")
+    sum_by: tuple[str, ...] = option((), "Sums the series that share this column, or 'all'. Repeatable.", "COL")
+    above: str | None = option(None, "Adds the chance of passing this number or column.", "X")
+    below: str | None = option(None, "Adds the chance of falling under this number or column.", "X")
+    when: bool = option(False, "With --above or --below: a row per series, with the chance and time of crossing.")
+    fail_if_chance: float | None = option(None, "Exits with 4 if a chance is this high.", "X", least=0, most=1)
+
+    def __post_init__(self) -> None:
+        if self.total is not None and self.average is not None:
+            raise UsageError("Give --total or --average, not both.")
+        if not self.has_threshold and (self.when or self.fail_if_chance is not None):
+            raise UsageError(f"{'--when' if self.when else '--fail-if-chance'} needs --above or --below.")
+
+    @property
+    def period(self) -> str | None:
+        return self.average if self.total is None else self.total
+
+    @property
+    def has_threshold(self) -> bool:
+        return self.above is not None or self.below is not None

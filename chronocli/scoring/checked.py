@@ -1,0 +1,26 @@
+"""Forecasts of rows whose truth is known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chronocli.data.readings import Questions, Readings
+from chronocli.scoring.levels import MEDIAN
+
+
+@dataclass(frozen=True, eq=False)
+class Checked:
+    """Questions about rows of one `Readings`, and the answers that were given."""
+
+    questions: Questions
+    quantiles: np.ndarray  # (question, level)
+
+    def __len__(self) -> int:
+        return len(self.questions)
+
+    def take(self, which: np.ndarray | slice) -> "Checked":
+        return Checked(self.questions.take(which), self.quantiles[which])
+
+    def scorable(self, readings: Readings) -> "Checked":
+        """The questions that have both an answer and a truth."""
+        return self.take(np.isfinite(readings.value[self.questions.row] + self.quantiles[:, MEDIAN]))
