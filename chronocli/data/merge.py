@@ -1,0 +1,194 @@
+"""Joining readings by key, adding rows to forecast, and the stored form of readings."""
+
+import json
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from chronocli.data.calendars import is_holiday
+from chronocli.data.readings import Readings
+from chronocli.data.schema import HOLIDAY, Schema
+from chronocli.data.spacing import ranges
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Rows to forecast, in the order of the answer."""
+
+    series: np.ndarray  # (row,) position in `Readings.keys`
+    time: np.ndarray  # (row,)
+    clock: np.ndarray  # (row,)
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)  # (row, column) those that were given
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+    def take(self, which: np.ndarray) -> "Rows":
+        columns = self.columns.iloc[which].reset_index(drop=True) if self.columns.shape[1] else self.columns
+        return Rows(self.series[which], self.time[which], self.clock[which], columns)
+
+
+def match_keys(keys: pd.DataFrame, among: pd.DataFrame) -> np.ndarray:
+    """The position in `among` of each row of `keys`, or -1."""
+    if not among.shape[1]:
+        return np.full(len(keys), 0 if len(among) else -1)
+    position = {key: row for row, key in enumerate(zip(*(among[name].tolist() for name in among), strict=True))}
+    wanted = zip(*(keys[name].tolist() for name in among), strict=True)
+    return np.array([position.get(key, -1) for key in wanted], np.int64)
+
+
+def sort_order(series: np.ndarray, time: np.ndarray) -> np.ndarray | None:
+    """The stable order by series, then time. None if the rows are in it already."""
+
+    def is_sorted(series: np.ndarray, time: np.ndarray) -> bool:
+        return bool(((series[1:] > series[:-1]) | ((series[1:] == series[:-1]) & (time[1:] >= time[:-1]))).all())
+
+    if is_sorted(series, time):
+        return None
+    series = series.astype(np.min_scalar_type(series.max()))  # small integers sort in linear time
+    order = np.argsort(series, kind="stable")
+    if is_sorted(series[order], time[order]):
+        return order
+    order = np.argsort(time, kind="stable")
+    return order[np.argsort(series[order], kind="stable")]
+
+
+def offsets_of(series: np.ndarray, count: int) -> np.ndarray:
+    return np.concatenate([[0], np.cumsum(np.bincount(series, minlength=count))])
+
+
+def readings_of(readings: Readings, series: np.ndarray) -> Readings:
+    """Only these series, given by a mask or by positions."""
+    series = np.flatnonzero(series) if series.dtype == bool else series
+    counts = np.diff(readings.offsets)[series]
+    rows = ranges(readings.offsets[series], counts)
+    keys, columns = (
+        table.take(at).reset_index(drop=True) for table, at in [(readings.keys, series), (readings.columns, rows)]
+    )
+    offsets = np.concatenate([[0], np.cumsum(counts)])
+    return Readings(keys, offsets, readings.time[rows], readings.clock[rows], readings.value[rows], columns)
+
+
+def stack_columns(tables: list[pd.DataFrame], lengths: list[int]) -> pd.DataFrame:
+    """Tables one under another. A column that one lacks is blank there."""
+    stacked = {}
+    for name in dict.fromkeys(name for table in tables for name in table):
+        given = [table[name] for table in tables if name in table]
+        pairs = list(zip(tables, lengths, strict=True))
+        if isinstance(given[0].dtype, pd.CategoricalDtype):
+            kinds = pd.Index(sorted({kind for column in given for kind in column.cat.categories}), dtype="str")
+            codes = [
+                table[name].cat.set_categories(kinds).cat.codes if name in table else np.full(length, -1, np.int8)
+                for table, length in pairs
+            ]
+            stacked[name] = pd.Categorical.from_codes(np.concatenate(codes), kinds)
+        else:
+            stacked[name] = np.concatenate([table.get(name, np.full(length, np.nan)) for table, length in pairs])
+    return pd.DataFrame(stacked, index=pd.RangeIndex(sum(lengths)), copy=False)
+
+
+def _row_at(readings: Readings, series: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where each pair would be inserted, and whether the row before that has the same series and time."""
+    after = readings.row_after(series, time)
+    same = after > readings.offsets[series]
+    same[same] = readings.time[after[same] - 1] == time[same]
+    return after, same
+
+
+def _insert(readings: Readings, rows: Rows, value: np.ndarray) -> tuple[Readings, np.ndarray]:
+    order = sort_order(rows.series, rows.time)
+    order = np.arange(len(rows)) if order is None else order
+    before = readings.row_after(rows.series, rows.time)[order]
+    positions = np.empty(len(rows), np.int64)
+    positions[order] = before + np.arange(len(rows))
+    columns = stack_columns([readings.columns, rows.columns], [len(readings), len(rows)])
+    if columns.shape[1]:
+        columns = columns.take(np.insert(np.arange(len(readings)), before, len(readings) + order))
+    pairs = [(readings.time, rows.time), (readings.clock, rows.clock), (readings.value, value)]
+    time, clock, value = (np.insert(old, before, new[order]) for old, new in pairs)
+    offsets = readings.offsets + offsets_of(rows.series, readings.series_count)
+    return Readings(readings.keys, offsets, time, clock, value, columns.reset_index(drop=True)), positions
+
+
+def _fill(columns: pd.DataFrame, name: str, stored: pd.Series, source: np.ndarray) -> None:
+    """Fills the blanks of a column from these rows of `stored`. A row of -1 gives nothing."""
+    both = stack_columns(
+        [stored.iloc[source[source >= 0]].to_frame(name), columns.filter([name])], [(source >= 0).sum(), len(source)]
+    )[name]
+    own = np.arange(len(source)) + len(both) - len(source)
+    borrow = (source >= 0) & both.isna().to_numpy()[own]
+    columns[name] = both.array.take(np.where(borrow, np.cumsum(source >= 0) - 1, own))
+
+
+def _latest_given(readings: Readings, name: str, series: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """The last row of each series before `after` in which a column is not blank, or -1."""
+    given = np.append(-1, np.flatnonzero(readings.columns[name].notna()))
+    row = given[np.searchsorted(given, after) - 1]
+    return np.where(row >= readings.offsets[series], row, -1)
+
+
+def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Readings, np.ndarray]:
+    """Adds rows with a blank target, and tells where each went. What the readings know of their columns is filled in."""
+    after, same = _row_at(readings, rows.series, rows.time)
+    columns = rows.columns.filter(list(readings.columns)).reindex(pd.RangeIndex(len(rows)))
+    for name in schema.roles.known:
+        if name == HOLIDAY and schema.settings.holidays:
+            columns[name] = is_holiday(rows.clock, schema.settings.holidays).astype(float)
+        elif same.any():
+            _fill(columns, name, readings.columns[name], np.where(same, after - 1, -1))
+    for name in dict.fromkeys([*schema.roles.constant, schema.floor, schema.ceiling]):
+        if name is not None:
+            _fill(columns, name, readings.columns[name], _latest_given(readings, name, rows.series, after))
+    return _insert(readings, Rows(rows.series, rows.time, rows.clock, columns), np.full(len(rows), np.nan))
+
+
+def merge_readings(old: Readings, new: Readings, schema: Schema | None = None) -> Readings:
+    """Both, with new rows in place of old ones of the same series and time. A blank never erases what is stored."""
+    position = match_keys(new.keys, old.keys)
+    unseen = position < 0
+    position[unseen] = old.series_count + np.arange(unseen.sum())
+    keys = pd.concat([old.keys, new.keys[unseen]], ignore_index=True)
+    old = Readings(keys, np.pad(old.offsets, (0, unseen.sum()), "edge"), old.time, old.clock, old.value, old.columns)
+    series = position[new.series]
+    after, same = _row_at(old, series, new.time)
+    value, columns = new.value.copy(), new.columns.copy()
+    kept = same & np.isnan(value)
+    value[kept] = old.value[after[kept] - 1]
+    for name in old.columns:
+        constant = schema is not None and name in schema.roles.constant
+        source = _latest_given(old, name, series, after) if constant else np.where(same, after - 1, -1)
+        _fill(columns, name, old.columns[name], source)
+    if same.any():
+        first = old.row_after(series[same], new.time[same] - 1)
+        stays = np.ones(len(old), bool)
+        stays[ranges(first, after[same] - first)] = False
+        old = old.take(stays)
+    return _insert(old, Rows(series, new.time, new.clock, columns), value)[0]
+
+
+def to_arrow(readings: Readings) -> pa.Table:
+    """One table. The keys, and how many rows each has, are in its metadata."""
+    arrays = {"time": readings.time, "offset": readings.clock - readings.time, "value": readings.value}
+    arrays |= {
+        f"column {name}": pa.array(column, from_pandas=False) if column.dtype == float else pa.array(column)
+        for name, column in readings.columns.items()
+    }
+    layout = {"keys": readings.keys.to_dict("list"), "counts": np.diff(readings.offsets).tolist()}
+    return pa.table(arrays, metadata={"readings": json.dumps(layout)})
+
+
+def from_arrow(table: pa.Table) -> Readings:
+    """Raises ValueError, KeyError or TypeError for a table that `to_arrow` did not make."""
+    layout = json.loads(table.schema.metadata[b"readings"])
+    counts = np.array(layout["counts"], np.int64)
+    if counts.sum() != len(table) or (counts < 0).any():
+        raise ValueError("the history's rows do not match its series")
+    keys = pd.DataFrame(layout["keys"], index=pd.RangeIndex(len(counts)), dtype="str")
+    time, offset, value = (table[name].to_numpy() for name in ("time", "offset", "value"))
+    others = {name.removeprefix("column "): table[name].to_pandas() for name in table.column_names[3:]}
+    columns = pd.DataFrame(others, index=pd.RangeIndex(len(table)), copy=False)
+    return Readings(
+        keys, np.append(0, np.cumsum(counts)), time, time + offset if offset.any() else time, value, columns
+    )

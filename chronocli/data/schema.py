@@ -1,0 +1,84 @@
+"""Every choice made in reading a file, so that later files are read the same way."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from chronocli.data.clock import LocalClock
+from chronocli.data.readings import Readings
+from chronocli.data.roles import Roles
+from chronocli.settings import ReadSettings
+
+TARGET = "target"  # the key column that tells several targets apart
+HOLIDAY = "public holiday"  # the known column that --holidays adds
+
+
+@dataclass(frozen=True)
+class TimeLayout:
+    """Where the time is, and how it is spelled."""
+
+    columns: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()  # what each column holds: stamp, year, quarter, month, day, time, hour, ...
+    spelling: str = "iso"  # of the stamp: iso, dmy, mdy, ymd, unix s, unix ms, year, number, ...
+    zoned: bool = False  # times are instants: they have offsets, or are Unix times
+    dates_only: bool = False
+
+
+@dataclass(frozen=True)
+class Schema:
+    settings: ReadSettings = field(default_factory=ReadSettings)
+    time: TimeLayout = field(default_factory=TimeLayout)
+    ids: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ()  # none when the columns are read as channels
+    roles: Roles = field(default_factory=Roles)
+    label: str | None = None
+    floor: str | None = None  # the column that --min names
+    ceiling: str | None = None  # the column that --max names
+    texts: tuple[str, ...] = ()  # the columns of `Readings` that hold categories
+    paired: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a known glob -> its column for each target
+    fillers: dict[str, float] = field(default_factory=dict)  # column -> the value that means no reading
+    decimal_comma: bool = False
+    left_out: dict[str, str] = field(default_factory=dict)  # column -> why
+
+    @property
+    def calendar(self) -> bool:
+        return self.time.spelling != "number"
+
+    @property
+    def time_name(self) -> str:
+        return self.time.columns[0] if len(self.time.columns) == 1 else "time"
+
+    @property
+    def key_names(self) -> tuple[str, ...]:
+        """The columns of `Readings.keys`."""
+        return (*self.ids, TARGET) if len(self.targets) > 1 else self.ids
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The columns of `Readings.columns`."""
+        names = (*self.roles.known, *self.roles.past, *self.roles.constant, self.floor, self.ceiling, self.label)
+        return tuple(dict.fromkeys(name for name in names if name is not None))
+
+    def clock(self, readings: Readings | None = None) -> LocalClock:
+        """The clock of --timezone, else that of the latest offset in `readings`."""
+        offset = 0
+        if self.time.zoned and readings is not None and len(readings):
+            latest = np.argmax(readings.time)
+            offset = int(readings.clock[latest] - readings.time[latest])
+        return LocalClock(self.calendar, self.time.zoned, self.time.dates_only, self.settings.timezone, offset)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Schema":
+        fields = _with_tuples(saved)
+        parts = {"settings": ReadSettings, "time": TimeLayout, "roles": Roles}
+        return cls(**{**fields, **{name: part(**fields[name]) for name, part in parts.items()}})
+
+
+def _with_tuples(saved: Any) -> Any:
+    if isinstance(saved, dict):
+        return {name: _with_tuples(value) for name, value in saved.items()}
+    return tuple(saved) if isinstance(saved, list) else saved

@@ -1,0 +1,130 @@
+"""How often each series is read, and how far ahead to forecast by default."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chronocli.data.readings import Readings
+from chronocli.data.spans import UNITS, Span
+from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK
+
+NEVER = np.iinfo(np.int64).min // 4  # the last reading of a series that has none
+RECENT = 1000  # readings of a series that show its spacing
+BURST_JUMP = 200  # pauses this many times longer than a burst lasts make it one visit
+LONGEST_BURST = 2 * HOUR
+
+
+@dataclass(frozen=True, eq=False)
+class Visits:
+    """The latest distinct times at which each series was read. A burst of readings is one visit."""
+
+    series: np.ndarray  # (visit,) ascending
+    time: np.ndarray  # (visit,)
+    clock: np.ndarray  # (visit,)
+    spacing: np.ndarray  # (series,) the median step; 0 for a series with fewer than two visits
+
+
+def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """`arange(start, start + count)` for each pair, end to end."""
+    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+
+
+def group_quantile(group: np.ndarray, values: np.ndarray, groups: int, level: float = 0.5) -> np.ndarray:
+    """The value at this level in each group, or 0 in an empty one. `group` ascends."""
+    counts = np.bincount(group, minlength=groups)
+    if not len(values):
+        return np.zeros(groups, values.dtype)
+    if ((values[1:] < values[:-1]) & (group[1:] == group[:-1])).any():
+        order = np.argsort(values)
+        values = values[order[np.argsort(group[order].astype(np.min_scalar_type(groups)), kind="stable")]]
+    position = np.cumsum(counts) - counts + (level * (counts - 1)).astype(np.int64)
+    return np.where(counts > 0, values[np.clip(position, 0, len(values) - 1)], 0)
+
+
+def read_rows_of(readings: Readings) -> tuple[np.ndarray | None, np.ndarray]:
+    """The rows that hold a reading (None if all do), and where each series starts among them."""
+    blank = np.isnan(readings.value)
+    if not blank.any() or blank.all():  # with no target at all, every row is a reading
+        return None, readings.offsets
+    rows = np.flatnonzero(~blank)
+    return rows, np.searchsorted(rows, readings.offsets)
+
+
+def last_read(readings: Readings) -> np.ndarray:
+    """The time of each series' last reading that is not blank."""
+    rows, offsets = read_rows_of(readings)
+    last = np.full(readings.series_count, NEVER)
+    read = np.diff(offsets) > 0
+    ends = offsets[1:][read] - 1
+    last[read] = readings.time[ends if rows is None else rows[ends]]
+    return last
+
+
+def recent_visits(readings: Readings, most: int | np.ndarray = RECENT) -> Visits:
+    read, offsets = read_rows_of(readings)
+    counts = np.minimum(np.diff(offsets), most)
+    rows = ranges(offsets[1:] - counts, counts)
+    rows = rows if read is None else read[rows]
+    series = np.repeat(np.arange(readings.series_count, dtype=np.int32), counts)
+    time = readings.time[rows]
+    starts = _visit_starts(series, time, readings.series_count)
+    series, time, rows = series[starts], time[starts], rows[starts]
+    within = series[1:] == series[:-1]
+    spacing = group_quantile(series[1:][within], np.diff(time)[within], readings.series_count)
+    return Visits(series, time, readings.clock[rows], spacing)
+
+
+def _visit_starts(series: np.ndarray, time: np.ndarray, count: int) -> np.ndarray:
+    """Which readings start a visit. A series comes in bursts if its runs of close readings are brief beside its pauses."""
+    first = np.diff(series, prepend=-1) != 0
+    step = np.diff(time, prepend=time[:1])
+    starts = first | (step > 0)
+    for pause in (LONGEST_BURST, 2 * MINUTE, 5 * SECOND):
+        opens = first | (step > pause)
+        if opens.all():
+            break
+        at = np.flatnonzero(opens)
+        owner, later = series[at], ~first[at]
+        lasts = group_quantile(owner, time[np.append(at[1:], len(time)) - 1] - time[at], count, 0.75)
+        pauses = group_quantile(owner[later], step[at][later], count)
+        bursty = (np.bincount(owner, minlength=count) >= 4) & (pauses >= BURST_JUMP * lasts) & (lasts <= pause)
+        starts &= opens | ~bursty[series]
+    return starts
+
+
+def usual_spacing(readings: Readings) -> np.ndarray:
+    """Each series' median step between its latest visits. One with a single visit takes that of the others."""
+    spacing = recent_visits(readings).spacing
+    known = spacing[spacing > 0]
+    return np.where(spacing > 0, spacing, np.quantile(known, 0.5, method="lower") if len(known) else DAY)
+
+
+def default_horizon(readings: Readings, calendar: bool) -> Span:
+    """A day, 4 weeks, 13 weeks or a year, by the spacing: at most a fifth of the history, and at least 3 readings."""
+    from chronocli.data.schedule import time_to_read  # it builds on this module
+
+    spacing = int(np.quantile(usual_spacing(readings), 0.5, method="lower"))
+    times = readings.time[~np.isnan(readings.value)]
+    fifth = int(np.ptp(times)) // 5 if len(times) else 0
+    if not calendar:
+        return Span(int(np.clip(fifth // spacing, 3, 24)))
+    usual = [(0.9 * DAY, Span(1, "d")), (0.9 * WEEK, Span(4, "w")), (1.5 * WEEK, Span(13, "w"))]
+    horizon = next((span for below, span in usual if spacing < below), Span(1, "y"))
+    if horizon.length() > fifth:
+        horizon = _round_span(fifth, spacing, np.floor)
+    needed = time_to_read(readings, 3)
+    end = int(times.max()) if len(times) else 0
+    if horizon.add(end) < end + needed:
+        horizon = _round_span(needed, spacing, np.ceil)
+        if horizon.months > 1 and Span(horizon.months - 1, "mo").add(end) >= end + needed:
+            horizon = Span(horizon.months - 1, "mo")
+        elif horizon.add(end) < end + needed:
+            horizon = Span(horizon.amount + 1, horizon.unit)
+    return Span(horizon.months // 12, "y") if horizon.months and horizon.months % 12 == 0 else horizon
+
+
+def _round_span(length: int, spacing: int, rounding: np.ufunc) -> Span:
+    """A whole number of the largest unit that is fine enough for this length."""
+    units = ["mo"] if spacing >= 28 * DAY else ["d", "h", "min", "s", "ms"]
+    unit = next((unit for unit in units if length >= 3 * UNITS[unit]), units[-1])
+    return Span(max(int(rounding(length / UNITS[unit])), 1), unit)
