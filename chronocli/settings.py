@@ -1,7 +1,13 @@
 """What can be chosen. Each field is a flag, a TOML key and an entry of the model file."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+import math
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from numbers import Integral, Real
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
+
+from chronocli.errors import UsageError
 
 
 def option(default: Any, help: str, metavar: str | None = None, **limits: float) -> Any:
@@ -9,9 +15,74 @@ def option(default: Any, help: str, metavar: str | None = None, **limits: float)
     return field(default=default, metadata={"help": help, "metavar": metavar, **limits})
 
 
+def flag_name(name: str) -> str:
+    """`batch_size` is `--batch-size`, and `from_` is `--from`."""
+    return "--" + name.rstrip("_").replace("_", "-")
+
+
+def value_type(setting: Field) -> Any:
+    """The field's type, less its `| None`."""
+    if get_origin(setting.type) in (Union, UnionType):
+        return next(kind for kind in get_args(setting.type) if kind is not NoneType)
+    return setting.type
+
+
 @dataclass(frozen=True)
-class ReadSettings:
+class Settings:
+    """Checks its fields when it is made, be that from flags, TOML, Python or a model file."""
+
+    title: ClassVar[str] = "Options"  # of its panel in --help
+
+    def __post_init__(self) -> None:
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if value is not setting.default:
+                object.__setattr__(self, setting.name, _checked(value, value_type(setting), setting))
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, Any]) -> Self:
+        """Takes its own fields from `values`, and leaves the rest."""
+        return cls(**{setting.name: values[setting.name] for setting in fields(cls) if setting.name in values})
+
+    def changes(self) -> dict[str, Any]:
+        """The fields that differ from their defaults."""
+        return {each.name: value for each in fields(self) if (value := getattr(self, each.name)) != each.default}
+
+
+def _checked(value: Any, kind: Any, setting: Field) -> Any:
+    def refuse(expected: str) -> UsageError:
+        return UsageError(f"{flag_name(setting.name)} takes {expected}, not {value!r}.")
+
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(_checked(item, get_args(kind)[0], setting) for item in items)
+    if get_origin(kind) is Literal:
+        if value not in get_args(kind):
+            raise refuse("one of " + ", ".join(get_args(kind)))
+        return value
+    if kind is bool:
+        if not isinstance(value, bool):
+            raise refuse("true or false")
+        return value
+    if kind is str:
+        if not (isinstance(value, str) or is_number or hasattr(value, "isoformat")):  # TOML has bare dates
+            raise refuse("text")
+        return str(value)
+    least, most = setting.metadata.get("least", -math.inf), setting.metadata.get("most", math.inf)
+    if not (is_number and least <= value <= most and abs(value) < 1e308) or (
+        kind is int and not isinstance(value, Integral)
+    ):
+        noun = "a whole number" if kind is int else "a number"
+        raise refuse(f"{noun} from {least} to {most}" if most < math.inf else noun)
+    return kind(value)
+
+
+@dataclass(frozen=True)
+class ReadSettings(Settings):
     """How a file is read."""
+
+    title = "Reading data"
 
     target: tuple[str, ...] = option((), "What to forecast. Repeat it, or use a glob such as 'QTY_*'.", "COL")
     time: tuple[str, ...] = option((), "The timestamp. Repeat it for a date and an hour.", "COL")
@@ -30,8 +101,10 @@ class ReadSettings:
 
 
 @dataclass(frozen=True)
-class ModelSettings:
+class ModelSettings(Settings):
     """What is trained, and how."""
+
+    title = "The model"
 
     horizon: str | None = option(None, "How far ahead: 36h, 2w, 6mo, or a bare count of readings.", "SPAN")
     arch: Literal["mlp", "gru", "patch"] = option("mlp", "The network.")

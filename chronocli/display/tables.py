@@ -1,0 +1,59 @@
+"""Rich tables in one style. Every cell is plain text, never markup."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
+from chronocli.display.text import figure, printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_ROWS = 40
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(printable(text), style=style)
+
+
+def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", left: int = 1) -> Table:
+    """The first `left` columns are names, and the others figures. A narrow terminal folds cells, and cuts none."""
+    table = Table(
+        title=plain(title, "bold") if title else None,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        collapse_padding=True,
+    )
+    for place, header in enumerate(headers):
+        table.add_column(plain(header), justify="left" if place < left else "right", overflow="fold")
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    return table
+
+
+def frame_table(rows: "pd.DataFrame", *, title: str = "", most: int = MOST_ROWS, digits: int | None = None) -> Table:
+    """The first `most` rows, and a count of the rest. Floats get `digits` significant digits, or else all of theirs."""
+    from chronocli.display.formats import spelt_out
+
+    shown = rows.head(most)
+    cells = [[_cell(value, digits) for value in column.to_pylist()] for column in spelt_out(shown).columns]
+    is_number = [dtype.kind in "fiu" for dtype in rows.dtypes]
+    left = is_number.index(True) if any(is_number) else len(is_number)
+    table = text_table([str(name) for name in rows.columns], zip(*cells, strict=True), title=title, left=left)
+    if len(rows) > most:
+        table.caption = plain(f"and {len(rows) - most:,} more rows: --output FILE or a pipe gets them all", "dim")
+        table.caption_justify = "left"
+    return table
+
+
+def _cell(value: object, digits: int | None) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return figure(value, digits) if digits else f"{value:.12g}"
+    return str(value)
