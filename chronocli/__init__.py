@@ -1,1 +1,38 @@
-"""Forecasts for files whose timestamps are irregular."""
+"""Forecasts for files whose timestamps are irregular.
+
+model = chronocli.train(frame, target="occupancy")
+model.predict()
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning, DataError, UsageError
+
+if TYPE_CHECKING:
+    from chronocli.api import load, refit, train
+    from chronocli.forecasting.model import Model
+    from chronocli.nets.encodings import ChronoVec
+
+# These load on first use, so that `chrono --help` needs neither pandas nor torch.
+_HOMES = {"train": "api", "refit": "api", "load": "api", "Model": "forecasting.model", "ChronoVec": "nets.encodings"}
+
+__all__ = [
+    "CheckFailed",
+    "ChronoError",
+    "ChronoNote",
+    "ChronoVec",
+    "ChronoWarning",
+    "DataError",
+    "Model",
+    "UsageError",
+    "load",
+    "refit",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'chronocli' has no attribute {name!r}")
+    return getattr(import_module(f"chronocli.{_HOMES[name]}"), name)

@@ -14,6 +14,8 @@ from chronocli.errors import ChronoError, ChronoWarning, DataError, UsageError
 # Each command is the object of that name in that module of `chronocli.cli`, which loads only when it is needed.
 COMMANDS = {
     "train": "train",
+    "predict": "predict",
+    "update": "train",
 }
 HELP_STYLE = {"options_table_column_types": ["opt_long_metavar", "opt_short", "help"], "max_width": 120}
 BUG, INTERRUPTED, CLOSED_PIPE = 1, 130, 141

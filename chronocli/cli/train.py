@@ -1,11 +1,18 @@
-"""`chrono train`."""
+"""`chrono train` and `chrono update`: the commands that write a forecaster."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+import rich_click as click
 
 from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
-from chronocli.cli.messages import progress
+from chronocli.cli.messages import is_quiet, progress
 from chronocli.cli.output import Output
+from chronocli.errors import note
 from chronocli.settings import ModelSettings, ReadSettings
+
+if TYPE_CHECKING:
+    from chronocli.forecasting.model import Model
 
 
 @command(example="chrono train data.csv --target occupancy")
@@ -17,10 +24,61 @@ def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, mo
     """Train a model, save it, and print its deviation report."""
     from chronocli.data.load import read_readings
     from chronocli.forecasting.archive import check_replaceable
-    from chronocli.training.train import train_model
 
     check_replaceable(model_path, "forecaster")
-    readings, schema = read_readings(data, read)
     with progress("Training") as advance:
+        readings, schema = read_readings(data, read)
+        from chronocli.training.train import train_model
+
         model = train_model(readings, schema, settings, advance)
     model.save(model_path)
+    _write_report(model, output)
+    _note_saved(model, model_path)
+
+
+@command(example="chrono update today.csv --refit")
+@data_argument()
+@click.option("--refit", is_flag=True, help="Also trains on from the saved weights, and prints the new report.")
+@click.option("--keep", metavar="SPAN", help="Drops rows this much older than the latest, such as 1y.")
+@model_flag()
+@output_flags
+def update(data: tuple[str, ...], refit: bool, keep: str | None, model_path: Path, output: Output) -> None:
+    """Add new rows to the model's stored history.
+
+    They replace stored rows of the same series and time. No new rows is not an error.
+    """
+    from chronocli.forecasting.atomic import locked
+    from chronocli.forecasting.model import Model
+
+    with locked(model_path):
+        stored = Model.load(model_path)
+        model = stored.update(data, keep=keep)
+        if refit:
+            from chronocli.training.train import refit_model
+
+            with progress("Training") as advance:
+                model = refit_model(model, advance)
+        if model is stored:
+            return
+        model.save(model_path)
+    if refit:
+        _write_report(model, output)
+    _note_saved(model, model_path)
+
+
+def _write_report(model: "Model", output: Output) -> None:
+    if is_quiet() and output == Output():
+        return
+    from chronocli.display.report import report_remarks, report_rows, training_view
+
+    output.write(report_rows(model.report, "stretch"), lambda: training_view(model), model.report)
+    if not output.is_table:
+        for remark in report_remarks(model):
+            note(remark)
+
+
+def _note_saved(model: "Model", path: Path) -> None:
+    from chronocli.forecasting.history import describe_history
+
+    stored = "" if model.history is None else f" It stores {describe_history(model.history, model.schema)}."
+    note(f"Saved {path}, with a horizon of {model.forecaster.horizon}.{stored}")

@@ -4,44 +4,45 @@ import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
+from datetime import timedelta
 from typing import BinaryIO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from chronocli.data.clock import LocalClock
+
 # A spreadsheet runs text that starts so. Text that already has a guard gets one more, so that it reads back whole.
 FORMULA = r"^'*[=+\-@\t\r]"
 SIGNED_NUMBER = r"^[+-]\d*[.,]?\d+([eE][+-]?\d+)?$"
 
 
-def iso_times(times: pd.Series) -> pd.Series:
-    """ISO 8601 text, with an offset if the times have one, and fractions of a second only if some time needs them."""
-    codes, distinct = pd.factorize(times)  # many series share their times
-    wall = distinct.tz_localize(None).as_unit("us")
-    unit = "us" if (wall.microsecond % 1000).any() else "ms" if wall.microsecond.any() else "s"
-    spelt = np.datetime_as_string(wall.to_numpy(), unit=unit)
-    if distinct.tz is not None:
-        which, minutes = pd.factorize((wall - distinct.tz_convert(None)) // pd.Timedelta(minutes=1))
-        offsets = [f"{'-' if each < 0 else '+'}{abs(each) // 60:02}:{abs(each) % 60:02}" for each in minutes]
-        spelt = np.strings.add(spelt, np.array(offsets, str)[which])
-    return pd.Series(pd.array(spelt, dtype="str").take(codes, allow_fill=True), index=times.index)
-
-
 def spelt_out(rows: pd.DataFrame) -> pa.Table:
-    """With times as text, and NaN as null."""
+    """With NaN as null, and times as ISO 8601 text: dates alone if `rows.attrs["dates_only"]` is set."""
     columns = []
     for _, values in rows.items():
         column = pa.array(values, from_pandas=True)
         if pa.types.is_timestamp(column.type):
-            column = pa.array(iso_times(column.to_pandas()))
-        if pa.types.is_dictionary(column.type):
+            column = _iso_times(pd.DatetimeIndex(values), rows.attrs.get("dates_only", False))
+        elif pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
         columns.append(column.cast(pa.string()) if pa.types.is_temporal(column.type) else column)
     return pa.table(columns, names=[str(name) for name in rows.columns])
+
+
+def _iso_times(times: pd.DatetimeIndex, dates_only: bool) -> pa.Array:
+    offset = times.tz.utcoffset(None) if times.tz else None
+    clock = LocalClock(
+        zoned=times.tz is not None,
+        dates_only=dates_only,
+        zone=getattr(times.tz, "key", None),
+        offset=offset // timedelta(microseconds=1) if offset else 0,
+    )
+    codes, distinct = pd.factorize(times.as_unit("us"))
+    return pa.array(clock.texts(distinct.asi8), pa.string()).take(pa.array(codes, mask=codes < 0))
 
 
 def _guarded(text: pa.Array) -> pa.Array:

@@ -1,0 +1,53 @@
+"""`chrono predict`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import rich_click as click
+
+from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
+from chronocli.cli.output import Output
+from chronocli.forecasting.joint.settings import JointSettings
+from chronocli.forecasting.settings import PredictSettings
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+TABLE_FILE = {"type": click.Path(readable=False, allow_dash=True), "metavar": "FILE", "panel": PredictSettings.title}
+
+
+@command(example="chrono predict --every 15min --until tomorrow --output next.csv")
+@data_argument(required=False)
+@click.option("--at", help="Exactly this file's rows: its times, ids and known columns.", **TABLE_FILE)
+@click.option("--known-from", help="Known columns for the rows to come, at any spacing.", **TABLE_FILE)
+@settings_flags(settings=PredictSettings, joint=JointSettings)
+@model_flag()
+@output_flags
+def predict(
+    data: tuple[str, ...],
+    at: str | None,
+    known_from: str | None,
+    settings: PredictSettings,
+    joint: JointSettings,
+    model_path: Path,
+    output: Output,
+) -> None:
+    """Forecast, with intervals.
+
+    Without DATA it uses the history stored in the model. With DATA it uses that history and the same weights.
+    """
+    from chronocli.forecasting.joint.answer import check_chance
+    from chronocli.forecasting.model import Model
+
+    model = Model.load(model_path, history=not data)
+    request = model.request(settings, joint, at=at, known_from=known_from, fresh=bool(data))
+    forecast = model.forecast(model.readings(data), request)
+    table = forecast.table()
+
+    def view() -> "RenderableType":
+        from chronocli.display.forecast import forecast_view
+
+        return forecast_view(forecast, table, model.report, whole=output.format == "table")
+
+    output.write(table, view)
+    check_chance(forecast.answer, joint)

@@ -1,0 +1,86 @@
+"""A finished forecast, and the table that `predict` writes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.schema import TARGET, Schema
+from chronocli.forecasting.joint.answer import Answer
+from chronocli.forecasting.rows import Request
+
+INTERVAL_DIGITS = 4  # significant digits of the 80% interval's width that a number keeps
+MOST_DIGITS = 12
+CHANCE_DECIMALS = 4
+
+
+def levels_for(request: Request) -> list[float]:
+    """The quantile levels to write, and those that rounding and plots go by."""
+    return sorted({0.1, 0.5, 0.9, *request.settings.bands().values()})
+
+
+def within_bounds(values: np.ndarray, readings: Readings, rows: np.ndarray, schema: Schema) -> np.ndarray:
+    """Keeps (row, level) values inside --min and --max. A blank bound holds nothing back."""
+    bounds = [(np.fmax, schema.floor, schema.settings.min), (np.fmin, schema.ceiling, schema.settings.max)]
+    for keep, column, number in bounds:
+        if column is not None or number is not None:
+            bound = readings.columns[column].to_numpy()[rows, None] if column else float(str(number))
+            values = np.where(np.isnan(values), np.nan, keep(values, bound))
+    return values
+
+
+def warranted_decimals(width: np.ndarray, middle: np.ndarray) -> np.ndarray:
+    """How many decimals a number deserves, given its interval. Whole units always stay."""
+    size = np.maximum(width, np.abs(middle) * 10.0 ** (INTERVAL_DIGITS - MOST_DIGITS))
+    return np.clip(INTERVAL_DIGITS - 1 - np.floor(np.log10(np.where(size > 0, size, 1e-12))), 0, 300)
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    schema: Schema
+    request: Request
+    readings: Readings  # the history, and the rows that were forecast
+    questions: Questions
+    answer: Answer
+
+    @property
+    def is_per_reading(self) -> bool:
+        joint = self.request.joint
+        return joint.period is None and not joint.sum_by and not joint.when
+
+    def table(self) -> pd.DataFrame:
+        answer, clock = self.answer, self.schema.clock(self.readings)
+        table = answer.keys.reset_index(drop=True)
+        if answer.crossing is None:
+            several = len(self.schema.targets) > 1 and TARGET in table
+            table.insert(table.shape[1] - several, self.schema.time_name, clock.stamps(answer.time))
+        figures = self._values() if answer.quantiles is not None else {}
+        if answer.chance is not None:
+            figures["chance"] = answer.chance.round(CHANCE_DECIMALS)
+        for name, question in (answer.crossing or {}).items():
+            figures[name] = clock.stamps(self.readings.time[self.questions.row[question]]).where(question >= 0)
+        if self.request.settings.cutoff:
+            figures["cutoff"] = clock.stamps(answer.origin)
+        for name, values in figures.items():
+            table[f"{name}_" if name in table else name] = values  # the user's own columns keep their names
+        table.attrs["dates_only"] = clock.dates_only
+        return table
+
+    def at_level(self, level: float) -> np.ndarray:
+        assert self.answer.quantiles is not None
+        return self.answer.quantiles[:, levels_for(self.request).index(level)]
+
+    def _values(self) -> dict[str, np.ndarray]:
+        levels = {"forecast": 0.5, **self.request.settings.bands()}
+        columns = {name: self.at_level(level) for name, level in levels.items()}
+        if self.answer.mean is not None:
+            columns["mean"] = self.answer.mean
+        values = np.column_stack(list(columns.values()))
+        width = self.at_level(0.9) - self.at_level(0.1)
+        width = np.where(width > 0, width, np.ptp(values, axis=1))  # sparse sales are 0 up to a high quantile
+        scale = 10.0 ** warranted_decimals(width, columns["forecast"])[:, None]
+        values = np.round(values * scale) / scale + 0.0  # adding 0 turns -0 into 0
+        if self.is_per_reading:  # rounding and far tails may step over a bound
+            values = within_bounds(values, self.readings, self.questions.row, self.schema)
+        return dict(zip(columns, values.T, strict=True))

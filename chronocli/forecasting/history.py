@@ -1,0 +1,57 @@
+"""Which readings a model stores, so that years of updates leave it bounded."""
+
+import numpy as np
+
+from chronocli.data.merge import readings_of
+from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
+from chronocli.data.spacing import NEVER, last_read, usual_spacing
+from chronocli.data.spans import parse_span
+from chronocli.errors import note
+from chronocli.forecasting.archive import MOST_STORED_CELLS
+from chronocli.forecasting.forecaster import Forecaster
+from chronocli.forecasting.naming import name_series
+
+REFIT_ROWS = 100_000  # shared among the series, so that a refit has enough to learn from
+STRAY_ROWS = 10  # so many rows with a mistyped year cannot push the true ones out
+
+
+def needed_history(readings: Readings, forecaster: Forecaster) -> Readings:
+    """For each series, what its look-backs read, or its share of the rows for refits if that is more."""
+    if len(readings) <= REFIT_ROWS:
+        return readings
+    memory = forecaster.memory(usual_spacing(readings))
+    last = last_read(readings)
+    retired = (last < np.median(last[last != NEVER]) - memory) & (last != NEVER)
+    if retired.any():
+        note(f"Left out of the stored history, as silent for too long: {name_series(readings.keys[retired])}.")
+        readings, memory, last = readings_of(readings, ~retired), memory[~retired], last[~retired]
+    series, starts = np.arange(readings.series_count), readings.offsets[:-1]
+    ends = readings.row_after(series, last)
+    anchor = readings.time[np.maximum(ends - STRAY_ROWS, starts).clip(max=len(readings) - 1)]
+    first = np.minimum(readings.row_after(series, anchor - memory - 1), ends - REFIT_ROWS // len(series))
+    if (first <= starts).all():
+        return readings
+    return readings.take(np.arange(len(readings)) >= np.repeat(first, np.diff(readings.offsets)))
+
+
+def latest_stretch(readings: Readings, schema: Schema, keep: str) -> Readings:
+    """The rows within `keep` of the latest reading, and the series that have any. A bare count is rows of each."""
+    span, last = parse_span(keep, "--keep"), last_read(readings)
+    if span.unit is None:
+        first = readings.row_after(np.arange(readings.series_count), last) - int(span.amount)
+        kept = readings.take(np.arange(len(readings)) >= first[readings.series])
+    else:
+        length = schema.clock(readings).add(last.max(), span) - last.max()
+        kept = readings.take(readings.time > last.max() - length)
+    return readings_of(kept, np.diff(kept.offsets) > 0)
+
+
+def most_stored_rows(readings: Readings) -> int:
+    return MOST_STORED_CELLS // (3 + readings.columns.shape[1])  # each row also has a time, an offset and a value
+
+
+def describe_history(readings: Readings, schema: Schema) -> str:
+    clock = schema.clock(readings)
+    first, last = clock.text(readings.time.min()), clock.text(last_read(readings).max())
+    return f"{len(readings):,} rows of {readings.series_count:,} series, from {first} to {last}"

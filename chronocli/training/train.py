@@ -1,0 +1,42 @@
+"""From readings to a whole `Model`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
+from chronocli.errors import note
+from chronocli.forecasting.forecaster import Forecaster
+from chronocli.forecasting.history import most_stored_rows, needed_history
+from chronocli.forecasting.joint.dependence import fit_dependence
+from chronocli.forecasting.model import Model
+from chronocli.forecasting.seen import Seen
+from chronocli.scoring.report import deviation_report
+from chronocli.settings import ModelSettings
+from chronocli.training.fit import fit_forecaster
+
+Progress = Callable[[float], None]
+
+
+def train_model(
+    readings: Readings,
+    schema: Schema,
+    settings: ModelSettings,
+    progress: Progress | None = None,
+    *,
+    start: Forecaster | None = None,
+) -> Model:
+    fit = fit_forecaster(readings, schema.roles, schema.calendar, settings, start=start, progress=progress)
+    report = deviation_report(readings, fit.checks, schema.calendar)
+    dependence = fit_dependence(readings, fit.checks)
+    history = needed_history(readings, fit.forecaster)
+    model = Model(schema, fit.forecaster, history, Seen.of(readings), report, dependence, fit.losses)
+    if len(history) > (most := most_stored_rows(history)):
+        note(f"The history is past the {most:,} rows that a model stores, so `chrono predict` will need DATA.")
+        return replace(model, history=None)
+    return model
+
+
+def refit_model(model: Model, progress: Progress | None = None) -> Model:
+    """Trains on from the model's weights, on its stored history."""
+    return train_model(model.readings(), model.schema, model.forecaster.settings, progress, start=model.forecaster)
