@@ -35,10 +35,13 @@ def quantile(quantiles: np.ndarray, levels: np.ndarray | Sequence[float]) -> np.
 
 def value_at(quantiles: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The values at normal scores of shape (forecast, n), or (1, n) for the same scores in every forecast."""
-    below = np.searchsorted(_KNOTS[1:-1], scores, side="right")
-    share = (scores - _KNOTS[below]) / np.diff(_KNOTS)[below]
-    rises = np.diff(quantiles, axis=1)
-    values = np.take_along_axis(quantiles, below, axis=1) + share * np.take_along_axis(rises, below, axis=1)
+    below = np.zeros(scores.shape, np.uint8)
+    for knot in _KNOTS[1:-1].tolist():  # several times quicker than a binary search
+        below += scores >= knot
+    segment = below.astype(np.intp)
+    slopes = np.diff(quantiles, axis=1, append=0) / np.diff(_KNOTS, append=np.inf)
+    flat = segment + len(LEVELS) * np.arange(len(quantiles))[:, None]
+    values = quantiles.take(flat) + (scores - _KNOTS.take(segment)) * slopes.take(flat)
     return np.maximum(values, _floor(quantiles)[:, None])
 
 

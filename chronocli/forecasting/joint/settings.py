@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 
 from chronocli.errors import UsageError
-from chronocli.settings import option
+from chronocli.settings import Settings, option
 
 
 @dataclass(frozen=True)
-class JointSettings:
+class JointSettings(Settings):
     """What is asked of the joint forecast."""
+
+    title = "Questions beyond one reading"
 
     mean: bool = option(False, "Adds the expected value, as a mean column.")
     total: str | None = option(None, "Sums each period such as 1d, or with 'horizon' all rows to come.", "SPAN")
@@ -20,6 +22,7 @@ class JointSettings:
     fail_if_chance: float | None = option(None, "Exits with 4 if a chance is this high.", "X", least=0, most=1)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.total is not None and self.average is not None:
             raise UsageError("Give --total or --average, not both.")
         if not self.has_threshold and (self.when or self.fail_if_chance is not None):
@@ -32,3 +35,11 @@ class JointSettings:
     @property
     def has_threshold(self) -> bool:
         return self.above is not None or self.below is not None
+
+    @property
+    def over_horizon(self) -> bool:
+        return self.period is not None and self.period.strip().lower() == "horizon"
+
+    @property
+    def adds_up(self) -> bool:
+        return self.period is not None or bool(self.sum_by)

@@ -1,0 +1,127 @@
+"""How a model's errors run together, across leads and across series, measured on its checks."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.merge import readings_of
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.spacing import usual_spacing
+from chronocli.forecasting.joint.fitting import Runs, fit_mixture
+from chronocli.forecasting.joint.mixture import Mixture
+from chronocli.forecasting.joint.slots import slot_times
+from chronocli.forecasting.joint.traits import descriptions, fingerprints, leads, whole_numbered
+from chronocli.scoring.checked import Checked
+from chronocli.scoring.levels import normal_cdf, normal_score, score_at
+
+FEWEST_HELD_OUT = 200  # errors; with fewer, those on training rows count too
+FEWEST_OWN_PAIRS = 60  # for a series to be sorted by its own errors
+PERSISTENCE_STEPS = (0.35, 0.75)  # correlations of neighbouring errors that part the kinds of series
+ASSUMED_SHARE, ASSUMED_PAIRS = 0.3, 5  # the correlation across series before any is seen, and the weight of that guess
+WIDEST_SCORE = 3.5  # a wild reading counts as merely rare
+
+
+@dataclass(frozen=True)
+class Dependence:
+    """A Gaussian copula. Each score is the series' own process, or in a sum, partly a process common to all."""
+
+    usual: Mixture
+    own: dict[int, Mixture]  # by fingerprint, for the series that were checked enough
+    common: Mixture
+    share: float  # the correlation of two series at one time
+    share_within: dict[str, float]  # the same, for series that agree in a column
+
+    @classmethod
+    def from_json(cls, saved: Mapping[str, Any]) -> "Dependence":
+        def mixture(fields: Mapping[str, Any]) -> Mixture:
+            return Mixture(**{**fields, "weights": tuple(fields["weights"])})
+
+        own = {series: mixture(kind["mixture"]) for kind in saved["kinds"] for series in kind["series"]}
+        return cls(mixture(saved["usual"]), own, mixture(saved["common"]), saved["share"], saved["share_within"])
+
+
+def fit_dependence(readings: Readings, checks: Mapping[str, Checked]) -> dict[str, Any]:
+    """The JSON form of a `Dependence`."""
+    errors, readings = _errors(readings, checks)
+    reliability = max(1 - errors["tied"].mean(), 0.5) if len(errors) else 1.0
+    runs = Runs(errors.groupby(["series", "origin"]).ngroup().to_numpy(), *errors[["lead", "score"]].to_numpy().T)
+    usual = fit_mixture(runs, reliability)
+    saved = {"usual": asdict(usual), "kinds": [], "common": asdict(usual), "share": ASSUMED_SHARE, "share_within": {}}
+    if readings.series_count < 2:
+        return saved
+    series = errors["series"].to_numpy()
+    kind = _kinds(runs, series)
+    if len(kinds := np.unique(kind[kind >= 0])) > 1:
+        saved["kinds"] = [
+            {
+                "mixture": asdict(fit_mixture(runs.take(kind[series] == each), reliability)),
+                "series": fingerprints(readings)[kind == each].tolist(),
+            }
+            for each in kinds
+        ]
+    moments = errors.groupby(["origin", "slot"])
+    moment, means = moments.ngroup().to_numpy(), moments[["lead", "score"]].mean().reset_index()
+    means["lead"] = means.groupby("origin")["lead"].cummax()
+    saved["common"] = asdict(fit_mixture(Runs(*(means[name].to_numpy() for name in ("origin", "lead", "score")))))
+    saved["share"] = share = _share(runs.score, moment, reliability, ASSUMED_SHARE)
+    saved["share_within"] = {
+        name: _share(runs.score, moment * len(column) + code[series], reliability, share)
+        for name, column in descriptions(readings).items()
+        if 0 < (code := pd.factorize(column, use_na_sentinel=False)[0]).max() < len(column) - 1
+    }
+    return saved
+
+
+def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataFrame, Readings]:
+    """The checks' errors sorted by series, origin and lead, and the readings of those series alone."""
+    used = [check.scorable(readings) for name, check in checks.items() if name != "train"]
+    if sum(map(len, used)) < FEWEST_HELD_OUT:
+        used = [check.scorable(readings) for check in checks.values()]
+    row = np.concatenate([check.questions.row for check in used]).astype(np.int64)
+    origin = np.concatenate([check.questions.origin for check in used]).astype(np.int64)
+    quantiles = np.concatenate([check.quantiles for check in used])
+    checked, series = np.unique(np.searchsorted(readings.offsets, row, side="right") - 1, return_inverse=True)
+    place = row - readings.offsets[checked[series]]
+    readings = readings_of(readings, checked)
+    if not len(row):
+        return pd.DataFrame(columns=["series", "origin", "lead", "score"], dtype=float), readings
+    row, spacing = readings.offsets[series] + place, usual_spacing(readings)
+    score, tied = _scores(quantiles, readings.value[row], whole_numbered(readings)[series])
+    slot = slot_times(series, readings.time[row], readings.clock[row], int(np.median(spacing)))
+    lead = leads(readings, Questions(row, origin), spacing)
+    errors = pd.DataFrame(
+        {"series": series, "origin": origin, "slot": slot, "lead": lead, "score": score, "tied": tied}
+    )
+    return errors.take(np.lexsort((lead, origin, series))), readings
+
+
+def _scores(quantiles: np.ndarray, truth: np.ndarray, whole: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and variance of each truth's normal score. A count or a value on an atom stands for a range of them."""
+    low = normal_cdf(score_at(quantiles, truth - whole / 2, inclusive=False))
+    high = normal_cdf(score_at(quantiles, truth + whole / 2))
+    steps = (np.arange(8) + 0.5) / 8
+    scores = normal_score(low[:, None] + (high - low)[:, None] * steps).clip(-WIDEST_SCORE, WIDEST_SCORE)
+    return scores.mean(axis=1), scores.var(axis=1)
+
+
+def _kinds(runs: Runs, series: np.ndarray) -> np.ndarray:
+    """Each series' class by how closely an error follows the one before it, or -1 if too few were seen."""
+    follows = np.flatnonzero(runs.run[1:] == runs.run[:-1])
+    before, after = runs.score[follows], runs.score[follows + 1]
+    pairs, products, squares = (
+        np.bincount(series[follows], values, minlength=series.max() + 1)
+        for values in (None, before * after, (before**2 + after**2) / 2)
+    )
+    return np.where(pairs >= FEWEST_OWN_PAIRS, np.digitize(products / np.maximum(squares, 1e-9), PERSISTENCE_STEPS), -1)
+
+
+def _share(score: np.ndarray, moment: np.ndarray, reliability: float, assumed: float) -> float:
+    """The mean correlation of two scores of one moment."""
+    moment = pd.factorize(moment)[0]
+    others, sums, squares = np.bincount(moment) - 1, np.bincount(moment, score), np.bincount(moment, score**2)
+    seen = (sums**2 - squares).sum() / max(others @ squares, 1e-9) / reliability
+    pairs = others @ (others + 1) / 2
+    return float(np.clip((seen * pairs + assumed * ASSUMED_PAIRS) / (pairs + ASSUMED_PAIRS), 0, 1))
