@@ -1,107 +1,140 @@
-"""Decorators that make a command and give it the flags that commands share."""
+"""Decorators that make a command and give it the flags that commands share.
 
-from collections.abc import Callable
+Typer reads a function's signature, so each decorator swaps a parameter for the flags that it is made from.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from functools import wraps
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-import rich_click as click
-from click.core import ParameterSource
+import typer
 
 from chronocli.cli.messages import set_manners
-from chronocli.cli.output import FORMATS, Output
+from chronocli.cli.output import Format, Output
 from chronocli.config import read_config
 from chronocli.settings import Settings, flag_name, value_type
 
-Decorator = Callable[[Callable[..., None]], Callable[..., None]]
-FILE = click.Path(path_type=Path, readable=False)  # the readers report a missing or closed file, with status 3
+Function = Callable[..., None]
+Decorator = Callable[[Function], Function]
 
 
-def command(example: str, name: str | None = None) -> Callable[[Callable[..., None]], click.Command]:
+def command(example: str, name: str | None = None) -> Callable[[Function], typer.Typer]:
     """The outermost decorator. It adds --quiet and --strict. The docstring is the help."""
 
-    def decorate(function: Callable[..., None]) -> click.Command:
-        @wraps(function)
+    def decorate(function: Function) -> typer.Typer:
         def mannered(quiet: bool, strict: bool, **values: Any) -> None:
             set_manners(quiet=quiet, strict=strict)
             function(**values)
 
-        made = click.command(name, epilog=f"Example: {example}")(mannered)
-        click.option("--quiet", "-q", is_flag=True, help="Leaves only data, warnings and errors.")(made)
-        click.option("--strict", is_flag=True, help="Turns a warning into exit status 3.")(made)
-        return made
+        flags = [
+            _option("quiet", bool, False, "--quiet", "-q", help="Leaves only data, warnings and errors."),
+            _option("strict", bool, False, "--strict", help="Turns a warning into exit status 3."),
+        ]
+        app = typer.Typer(add_completion=False)
+        app.command(name, epilog=f"Example: {example}")(_swapped(function, mannered, (), flags))
+        return app
 
     return decorate
+
+
+def command_group(name: str, help: str, *commands: typer.Typer) -> typer.Typer:
+    group = typer.Typer(name=name, help=help, add_completion=False, no_args_is_help=True)
+    for each in commands:
+        group.add_typer(each)
+    return group
 
 
 def data_argument(*, required: bool = True) -> Decorator:
     """Passes `data`: a tuple of files, folders or `-`, as text."""
-    return click.argument("data", nargs=-1, required=required, type=click.Path(readable=False, allow_dash=True))
+    text = "CSV, Parquet, .xlsx or JSON Lines files, folders of them, or - for standard input."
+    argument = typer.Argument(metavar="DATA...", help=text, show_default=False)
+    parameter = _parameter("data", Annotated[list[str] | None, argument], inspect.Parameter.empty if required else None)
 
+    def decorate(function: Function) -> Function:
+        def with_data(data: list[str] | None, **values: Any) -> None:
+            function(data=tuple(data or ()), **values)
 
-def model_flag(default: str = "model.chrono") -> Decorator:
-    """Passes `model_path`. $CHRONO_MODEL names the forecaster only."""
-    variable = "CHRONO_MODEL" if default == "model.chrono" else None
-    text = f"The model file. By default {f'${variable}, or else ' if variable else ''}{default}."
-    return click.option("--model", "model_path", type=FILE, metavar="PATH", default=default, envvar=variable, help=text)
-
-
-def output_flags(function: Callable[..., None]) -> Callable[..., None]:
-    """Passes `output`, an `Output`."""
-    formats = f"One of {', '.join(FORMATS)}. By default a table on a terminal, and CSV in a pipe."
-
-    @click.option("--output", "-o", type=FILE, metavar="FILE", help="A .csv, .parquet, .json or .jsonl file to write.")
-    @click.option("--format", type=click.Choice(FORMATS), metavar="NAME", help=formats)
-    @wraps(function)
-    def with_output(output: Path | None, format: str | None, **values: Any) -> None:
-        function(output=Output.chosen(output, format), **values)
-
-    return with_output
-
-
-def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kinds: type[Settings]) -> Decorator:
-    """A flag for each field, and --config. `settings_flags(read=ReadSettings)` passes `read`, a `ReadSettings`."""
-    flagged = [(kind, each) for kind in kinds.values() for each in fields(kind) if each.name not in without]
-
-    def decorate(function: Callable[..., None]) -> Callable[..., None]:
-        @wraps(function)
-        def with_settings(config_path: Path | None = None, **values: Any) -> None:
-            context = click.get_current_context()
-            chosen = read_config(config_path, kinds.values()) if config_path else {}
-            for _, setting in flagged:
-                value = values.pop(setting.name)
-                if context.get_parameter_source(setting.name) is not ParameterSource.DEFAULT:
-                    chosen[setting.name] = value
-            function(**values, **{name: kind.from_values(chosen) for name, kind in kinds.items()})
-
-        if config:
-            text = "Settings from a TOML file. Flags win."
-            click.option("--config", "config_path", type=FILE, metavar="FILE", help=text)(with_settings)
-        for kind, setting in reversed(flagged):
-            _flag(setting, kind.title)(with_settings)
-        return with_settings
+        return _swapped(function, with_data, ["data"], [parameter])
 
     return decorate
 
 
-def _flag(setting: Field, panel: str) -> Decorator:
-    name, kind = flag_name(setting.name), value_type(setting)
-    shared = {"help": setting.metadata["help"], "default": setting.default, "panel": panel}
-    if kind is bool:
-        names = f"{name}/--no-{name[2:]}" if setting.default else name
-        return click.option(names, setting.name, is_flag=True, **shared)
-    repeats = get_origin(kind) is tuple
-    kind = get_args(kind)[0] if repeats else kind
-    choices = get_args(kind) if get_origin(kind) is Literal else ()
-    if choices:  # listed in the help text, since a long metavar would squeeze the whole panel
-        shared["help"] += f" One of {', '.join(choices)}."
-    return click.option(
-        name,
-        setting.name,
-        type=click.Choice(choices) if choices else kind,
-        multiple=repeats,
-        metavar="NAME" if choices else setting.metadata["metavar"],
-        show_default=setting.default not in (None, ()),
-        **shared,
-    )
+def model_flag(default: str = "model.chrono") -> Decorator:
+    """Passes `model_path`. $CHRONO_MODEL names the forecaster only."""
+    details = {"metavar": "PATH", "help": "The model file.", "readable": False}  # a closed file is a DataError
+    variable = "CHRONO_MODEL" if default == "model.chrono" else None
+    flag = _option("model_path", Path, Path(default), "--model", envvar=variable, **details)
+    return lambda function: _swapped(function, lambda **values: function(**values), ["model_path"], [flag])
+
+
+def output_flags(function: Function) -> Function:
+    """Passes `output`, an `Output`."""
+
+    def with_output(output: Path | None, format: Format | None, **values: Any) -> None:
+        function(output=Output.chosen(output, format), **values)
+
+    files = "A .csv, .parquet, .json or .jsonl file to write."
+    formats = f"One of {', '.join(get_args(Format))}. By default a table on a terminal, and CSV in a pipe."
+    flags = [
+        _option("output", Path | None, None, "--output", "-o", metavar="FILE", help=files, readable=False),
+        _option("format", Format | None, None, "--format", metavar="NAME", help=formats),
+    ]
+    return _swapped(function, with_output, ["output"], flags)
+
+
+def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kinds: type[Settings]) -> Decorator:
+    """A flag for each field, and --config. `settings_flags(read=ReadSettings)` passes `read`, a `ReadSettings`."""
+    flags = [_flag(each, kind.title) for kind in kinds.values() for each in fields(kind) if each.name not in without]
+    others = [_parameter("context", typer.Context, inspect.Parameter.empty)]
+    if config:
+        text = "Settings from a TOML file. Flags win."
+        others.append(_option("config_path", Path | None, None, "--config", metavar="FILE", help=text))
+
+    def decorate(function: Function) -> Function:
+        def with_settings(context: typer.Context, config_path: Path | None = None, **values: Any) -> None:
+            chosen = read_config(config_path, kinds.values()) if config_path else {}
+            for flag in flags:
+                value, source = values.pop(flag.name), context.get_parameter_source(flag.name)
+                if source is not None and source.name == "COMMANDLINE":
+                    chosen[flag.name] = value
+            function(**values, **{name: kind.from_values(chosen) for name, kind in kinds.items()})
+
+        return _swapped(function, with_settings, kinds, flags + others)
+
+    return decorate
+
+
+def _flag(setting: Field, panel: str) -> inspect.Parameter:
+    name, kind, default = flag_name(setting.name), value_type(setting), setting.default
+    text, metavar = setting.metadata["help"], setting.metadata["metavar"]
+    if kind is bool and default:
+        name += f"/--no-{name[2:]}"
+    item = get_args(kind)[0] if get_origin(kind) is tuple else kind
+    if get_origin(item) is Literal:  # listed in the text, since a long metavar would squeeze the whole panel
+        text, metavar = f"{text} One of {', '.join(get_args(item))}.", "NAME"
+    if item is not kind:
+        kind, default = list[item], list(default) or None  # type: ignore[valid-type]
+    details = {"help": text, "metavar": metavar, "rich_help_panel": panel, "show_default": kind is not bool}
+    return _option(setting.name, kind, default, name, **details)
+
+
+def _option(name: str, kind: Any, default: Any, *spellings: str, **details: Any) -> inspect.Parameter:
+    return _parameter(name, Annotated[kind, typer.Option(*spellings, **details)], default)
+
+
+def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, default=default)
+
+
+def _swapped(function: Function, wrapper: Function, made: Iterable[str], flags: list[inspect.Parameter]) -> Function:
+    """`wrapper`, with the signature of `function` but for `flags` in the place of the parameters that it makes."""
+    own = [each.replace(kind=each.KEYWORD_ONLY) for each in inspect.signature(function).parameters.values()]
+    place = next((place for place, each in enumerate(own) if each.name in made), len(own))
+    parameters = own[:place] + flags + [each for each in own[place:] if each.name not in made]
+    wrapper = wraps(function)(wrapper)
+    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {each.name: each.annotation for each in parameters}
+    return wrapper

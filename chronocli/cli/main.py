@@ -3,10 +3,13 @@
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
+from typing import Annotated, Any
 
-import rich_click as click
-from click.exceptions import Exit, NoArgsIsHelpError
+import typer
+from typer.core import TyperGroup
+from typer.main import get_command
 
 from chronocli.cli.messages import say, showing_warnings
 from chronocli.errors import ChronoError, ChronoWarning, DataError, UsageError
@@ -17,33 +20,41 @@ COMMANDS = {
     "predict": "predict",
     "update": "train",
 }
-HELP_STYLE = {"options_table_column_types": ["opt_long_metavar", "opt_short", "help"], "max_width": 120}
 BUG, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
 
 
-class Commands(click.RichGroup):
-    def list_commands(self, ctx: click.Context) -> list[str]:
+class Commands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
         return list(COMMANDS)
 
-    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
-        if name in COMMANDS:
-            return getattr(import_module(f"chronocli.cli.{COMMANDS[name]}"), name)
-        if ctx.resilient_parsing:  # the shell is completing a word
+    def get_command(self, ctx: Any, name: str) -> Any:
+        if name not in COMMANDS:
+            self.commands = dict.fromkeys(COMMANDS)  # type: ignore[arg-type]  # the names that typer may suggest
             return None
-        from difflib import get_close_matches
-
-        hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, COMMANDS, 1))
-        raise click.UsageError(f"there is no command {name!r}.{hint}", ctx)
+        return get_command(getattr(import_module(f"chronocli.cli.{COMMANDS[name]}"), name))
 
 
-@click.group(
-    "chrono",
+app = typer.Typer(
+    name="chrono",
     cls=Commands,
-    context_settings={"help_option_names": ["-h", "--help"], "rich_help_config": HELP_STYLE},
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
     epilog="Example: chrono train data.csv --target occupancy && chrono predict",
 )
-@click.version_option(package_name="chronocli", message="chrono %(version)s")
-def app() -> None:
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("chrono", version("chronocli"))
+        raise typer.Exit
+
+
+@app.callback()
+def chrono(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     """Forecast from files as they are: irregular times, gaps, opening hours and many series."""
 
 
@@ -53,9 +64,10 @@ def run(arguments: list[str]) -> int:
         with showing_warnings():
             _dispatch(arguments)
         sys.stdout.flush()
-    except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "chrono"
-        say(f"error: {error.format_message()} See `{command} --help`.")
+    except typer.TyperException as error:
+        if message := error.format_message():  # with none, typer has shown the help
+            command = getattr(getattr(error, "ctx", None), "command_path", "chrono")
+            say(f"error: {message}\nSee `{command} --help`.")
         return UsageError.status
     except ChronoError as error:
         say(f"error: {error}")
@@ -79,19 +91,12 @@ def run(arguments: list[str]) -> int:
 
 
 def _dispatch(arguments: list[str]) -> None:
-    """Parses and runs. Click's own `main` would turn a closed pipe and an interrupt into status 1."""
-    if instruction := os.environ.get("_CHRONO_COMPLETE"):
-        from click.shell_completion import shell_complete
-
-        shell_complete(app, {}, "chrono", "_CHRONO_COMPLETE", instruction)
-        return
-    try:
-        with app.make_context("chrono", arguments) as context:
-            app.invoke(context)
-    except NoArgsIsHelpError as error:
-        click.echo(error.message)
-    except Exit:  # after --help or --version
-        return
+    """Parses and runs. Typer's own `main` would turn a closed pipe into status 1, and print errors in a box."""
+    group = get_command(app)
+    if os.environ.get("_CHRONO_COMPLETE"):
+        group.main(arguments, "chrono")
+    with suppress(typer.Exit), group.make_context("chrono", arguments) as context:  # --help ends by Exit
+        group.invoke(context)
 
 
 def main() -> None:

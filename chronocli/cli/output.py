@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from chronocli.errors import DataError, UsageError
 from chronocli.forecasting.atomic import check_writable, replacing
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import RenderableType
 
-FORMATS = ("table", "csv", "json", "jsonl")
+Format = Literal["table", "csv", "json", "jsonl"]
 SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl"}
 
 View = Callable[[], "RenderableType"]  # called only when it is shown, so a pipe never loads rich

@@ -1,9 +1,9 @@
 """`chrono predict`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-import rich_click as click
+import typer
 
 from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
 from chronocli.cli.output import Output
@@ -13,20 +13,26 @@ from chronocli.forecasting.settings import PredictSettings
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-TABLE_FILE = {"type": click.Path(readable=False, allow_dash=True), "metavar": "FILE", "panel": PredictSettings.title}
+AT = typer.Option(
+    metavar="FILE",
+    help="Exactly this file's rows: its times, ids and known columns.",
+    rich_help_panel=PredictSettings.title,
+)
+KNOWN_FROM = typer.Option(
+    metavar="FILE", help="Known columns for the rows to come, at any spacing.", rich_help_panel=PredictSettings.title
+)
 
 
 @command(example="chrono predict --every 15min --until tomorrow --output next.csv")
 @data_argument(required=False)
-@click.option("--at", help="Exactly this file's rows: its times, ids and known columns.", **TABLE_FILE)
-@click.option("--known-from", help="Known columns for the rows to come, at any spacing.", **TABLE_FILE)
 @settings_flags(settings=PredictSettings, joint=JointSettings)
 @model_flag()
 @output_flags
 def predict(
     data: tuple[str, ...],
-    at: str | None,
-    known_from: str | None,
+    *,
+    at: Annotated[str | None, AT] = None,
+    known_from: Annotated[str | None, KNOWN_FROM] = None,
     settings: PredictSettings,
     joint: JointSettings,
     model_path: Path,

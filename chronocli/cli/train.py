@@ -1,9 +1,9 @@
 """`chrono train` and `chrono update`: the commands that write a forecaster."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-import rich_click as click
+import typer
 
 from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
 from chronocli.cli.messages import is_quiet, progress
@@ -38,11 +38,16 @@ def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, mo
 
 @command(example="chrono update today.csv --refit")
 @data_argument()
-@click.option("--refit", is_flag=True, help="Also trains on from the saved weights, and prints the new report.")
-@click.option("--keep", metavar="SPAN", help="Drops rows this much older than the latest, such as 1y.")
 @model_flag()
 @output_flags
-def update(data: tuple[str, ...], refit: bool, keep: str | None, model_path: Path, output: Output) -> None:
+def update(
+    data: tuple[str, ...],
+    *,
+    refit: Annotated[bool, typer.Option("--refit", help="Also trains on from the saved weights.")] = False,
+    keep: Annotated[str | None, typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y.")] = None,
+    model_path: Path,
+    output: Output,
+) -> None:
     """Add new rows to the model's stored history.
 
     They replace stored rows of the same series and time. No new rows is not an error.
