@@ -2,6 +2,7 @@
 
 import io
 import shlex
+import shutil
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import pandas as pd
 import pytest
 
 from chronocli.cli.main import run
+from tests.sites import two_sites
 
 
 @dataclass(frozen=True)
@@ -65,3 +67,21 @@ def chrono(tmp_path, monkeypatch):
 def chrono_anywhere():
     """The same without a folder of its own, for fixtures that train once: give it whole paths."""
     return run_chrono
+
+
+@pytest.fixture(scope="session")
+def two_site_model(tmp_path_factory):
+    """The path of a model of `sites.two_sites()`, with a horizon of a day."""
+    folder = tmp_path_factory.mktemp("two_sites")
+    two_sites().to_csv(folder / "sites.csv", index=False)
+    path = folder / "model.chrono"
+    done = run_chrono("train", folder / "sites.csv", "--target", "load", "--steps", 30, "--model", path)
+    assert done.status == 0, done.stderr
+    return path
+
+
+@pytest.fixture
+def trained(chrono, two_site_model, tmp_path):
+    """`chrono`, beside its own copy of that model."""
+    shutil.copy(two_site_model, tmp_path / "model.chrono")
+    return chrono

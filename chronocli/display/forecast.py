@@ -43,7 +43,7 @@ def forecast_view(forecast: Forecast, table: pd.DataFrame, report: Report, *, wh
 def _plot(forecast: Forecast, rows: np.ndarray) -> Plot:
     answer, readings, calendar = forecast.answer, forecast.readings, forecast.schema.calendar
     rows = rows[np.argsort(answer.time[rows], kind="stable")]
-    x, key = time_axis(answer.clock[rows], calendar), answer.keys.iloc[rows[:1]]
+    x, key = time_axis(forecast.schema.clock(readings).local(answer.time[rows]), calendar), answer.keys.iloc[rows[:1]]
     traces = [
         Trace("band", "80% interval", x, np.stack([forecast.at_level(0.1)[rows], forecast.at_level(0.9)[rows]])),
         Trace("forecast", "forecast", x, forecast.at_level(0.5)[rows]),

@@ -7,12 +7,12 @@ import pandas as pd
 
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schema import TARGET, Schema
-from chronocli.forecasting.joint.answer import Answer
+from chronocli.data.spacing import NEVER
+from chronocli.forecasting.joint.answer import CHANCE_DIGITS, Answer
 from chronocli.forecasting.rows import Request
 
 INTERVAL_DIGITS = 4  # significant digits of the 80% interval's width that a number keeps
 MOST_DIGITS = 12
-CHANCE_DECIMALS = 4
 
 
 def levels_for(request: Request) -> list[float]:
@@ -46,8 +46,7 @@ class Forecast:
 
     @property
     def is_per_reading(self) -> bool:
-        joint = self.request.joint
-        return joint.period is None and not joint.sum_by and not joint.when
+        return not (self.request.joint.adds_up or self.request.joint.when)
 
     def table(self) -> pd.DataFrame:
         answer, clock = self.answer, self.schema.clock(self.readings)
@@ -57,9 +56,9 @@ class Forecast:
             table.insert(table.shape[1] - several, self.schema.time_name, clock.stamps(answer.time))
         figures = self._values() if answer.quantiles is not None else {}
         if answer.chance is not None:
-            figures["chance"] = answer.chance.round(CHANCE_DECIMALS)
-        for name, question in (answer.crossing or {}).items():
-            figures[name] = clock.stamps(self.readings.time[self.questions.row[question]]).where(question >= 0)
+            figures["chance"] = answer.chance.round(CHANCE_DIGITS)
+        for name, time in (answer.crossing or {}).items():
+            figures[name] = clock.stamps(np.where(time == NEVER, answer.time, time)).where(time != NEVER)
         if self.request.settings.cutoff:
             figures["cutoff"] = clock.stamps(answer.origin)
         for name, values in figures.items():
