@@ -1,0 +1,1 @@
+"""Independent tasks, run on this machine or on a Dask cluster."""

@@ -1,0 +1,105 @@
+import math
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chronocli.errors import ChronoWarning, UsageError, warn
+from chronocli.parallel.pool import open_pool
+from chronocli.parallel.settings import ParallelSettings
+from chronocli.settings import ModelSettings
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def dask_cluster(folder, workers):
+    """A scheduler and its workers as processes on loopback: the address, and the processes, scheduler first."""
+    distributed = pytest.importorskip("distributed")
+    port = free_port()
+    address, local = f"tcp://127.0.0.1:{port}", ["--host", "127.0.0.1", "--no-dashboard"]
+    local += ["--dashboard-address", "127.0.0.1:0"]
+    commands = [["scheduler", "--port", str(port), *local]]
+    commands += [["worker", address, "--nthreads", "1", "--no-nanny", "--local-directory", folder, *local]] * workers
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
+    processes = [subprocess.Popen([sys.executable, "-m", "dask", *command], **quiet) for command in commands]
+    try:
+        with distributed.Client(address, timeout=120, set_as_default=False) as client:
+            client.wait_for_workers(workers, timeout=120)
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with dask_cluster(tmp_path_factory.mktemp("dask"), workers=2) as running:
+        yield running
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_results_errors_and_warnings_come_back(jobs):
+    shares = []
+    with open_pool(ParallelSettings(jobs=jobs), 4) as pool:
+        assert pool.map(math.isqrt, [16, 9, 4, 1], shares.append) == [4, 3, 2, 1]
+        with pytest.warns(ChronoWarning, match="look"):
+            pool.map(warn, ["look"])
+        with pytest.raises(UsageError, match="--hidden"):
+            pool.map(ModelSettings.from_values, [{"hidden": -1}])
+    assert shares == [0.25, 0.5, 0.75, 1]
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(UsageError, match=r"\[cluster\]"), open_pool(ParallelSettings(cluster="127.0.0.1:1"), 2):
+        pass
+
+
+def test_an_unreachable_scheduler_is_named(monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr("chronocli.parallel.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as ours:  # bound but not listening, so the port is ours and refuses
+        ours.bind(("127.0.0.1", 0))
+        settings = ParallelSettings(cluster=f"tcp://127.0.0.1:{ours.getsockname()[1]}")
+        with pytest.raises(UsageError, match="no Dask scheduler answers"), open_pool(settings, 2):
+            pass
+
+
+def test_a_cluster_backtests_as_this_machine_does(cluster, chrono):
+    noise = np.random.default_rng(0).normal(size=300)
+    pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300), "y": noise.cumsum()}).to_csv("a.csv", index=False)
+    line = "backtest a.csv --target y --folds 3 --steps 0"
+    local, spread = chrono(f"{line} --jobs 1"), chrono(f"{line} --cluster {cluster[0]}")
+    assert len(local.rows()) > 0
+    assert spread.stdout == local.stdout
+
+
+def test_a_cluster_survives_the_loss_of_a_worker_and_names_that_of_the_scheduler(tmp_path):
+    def slowly(payload, number):
+        time.sleep(0.3)
+        return number + payload.sum(), os.getpid()
+
+    task = partial(slowly, np.ones(10_000))
+    with dask_cluster(tmp_path, workers=2) as (address, (scheduler, lost, kept)):
+        with open_pool(ParallelSettings(cluster=address), 8) as pool:
+            results = pool.map(task, range(8), lambda share: lost.kill())
+        assert [value for value, _ in results] == list(range(10_000, 10_008))
+        assert results[-1][1] == kept.pid
+        with (
+            pytest.raises(UsageError, match="scheduler was lost"),
+            open_pool(ParallelSettings(cluster=address), 8) as pool,
+        ):
+            pool.map(task, range(8), lambda share: scheduler.kill())
