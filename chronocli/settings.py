@@ -92,6 +92,7 @@ class ReadSettings(Settings):
     missing: tuple[str, ...] = option((), "Text that means no reading, such as -200. Repeatable.", "TEXT")
     timezone: str | None = option(None, "The local clock that daily habits follow, such as Europe/Berlin.", "NAME")
     date_order: Literal["dmy", "mdy"] | None = option(None, "Settles dates such as 01/02/2024.")
+    decimal: Literal["point", "comma"] | None = option(None, "The mark before a fraction: settles 1,234.")
     combine: Literal["mean", "sum", "last", "count"] | None = option(None, "Merges rows of one series and time.")
     per: str | None = option(None, "With --combine: rows are events, merged per period such as 1h.", "SPAN")
     holidays: str | None = option(None, "Public holidays as a known input, such as US or DE-BY.", "PLACE")

@@ -7,6 +7,7 @@ import typer
 
 from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
 from chronocli.cli.output import Output
+from chronocli.errors import UsageError
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.settings import PredictSettings
 
@@ -42,6 +43,8 @@ def predict(
 
     Without DATA it uses the history stored in the model. With DATA it uses that history and the same weights.
     """
+    if [*data, at, known_from].count("-") > 1:
+        raise UsageError("Only one of DATA, --at and --known-from can be standard input.")
     from chronocli.forecasting.joint.answer import check_chance
     from chronocli.forecasting.model import Model
 
