@@ -1,5 +1,7 @@
 """The list of commands, and the one place where errors become text and exit statuses."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -20,7 +22,7 @@ COMMANDS = {
     "predict": "predict",
     "update": "train",
 }
-BUG, INTERRUPTED, CLOSED_PIPE = 1, 130, 141
+BUG, INTERRUPTED, CLOSED_PIPE, TERMINATED = 1, 130, 141, 143
 
 
 class Commands(TyperGroup):
@@ -75,6 +77,9 @@ def run(arguments: list[str]) -> int:
     except ChronoWarning as warning:
         say(f"error (--strict): {warning}")
         return DataError.status
+    except SystemExit as ending:
+        # Rich ends with 1 when the pipe closes on the help.
+        return CLOSED_PIPE if isinstance(ending.__context__, BrokenPipeError) else int(ending.code or 0)
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -100,9 +105,10 @@ def _dispatch(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinds, so that drafts are removed
+    status = BUG
+    # Registered first, so it runs last. It skips the slow teardown of modules, and a second try at a closed pipe.
+    atexit.register(lambda: os._exit(status))
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinds, so that drafts are removed
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
-    # Whatever a closed pipe or a full disk did not take must not be tried again at exit.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    sys.exit(status)

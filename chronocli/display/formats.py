@@ -13,10 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
+from chronocli.data.cells import RUNS_IN_A_SPREADSHEET
 from chronocli.data.clock import LocalClock
 
-# A spreadsheet runs text that starts so. Text that already has a guard gets one more, so that it reads back whole.
-FORMULA = r"^'*[=+\-@\t\r]"
 SIGNED_NUMBER = r"^[+-]\d*[.,]?\d+([eE][+-]?\d+)?$"
 
 
@@ -46,7 +45,10 @@ def _iso_times(times: pd.DatetimeIndex, dates_only: bool) -> pa.Array:
 
 
 def _guarded(text: pa.Array) -> pa.Array:
-    runs = pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER))
+    """With a `'` before what a spreadsheet would run. Reading takes it off again."""
+    runs = pc.and_not(
+        pc.match_substring_regex(text, f"^{RUNS_IN_A_SPREADSHEET}"), pc.match_substring_regex(text, SIGNED_NUMBER)
+    )
     return pc.if_else(runs, pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
