@@ -6,6 +6,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from chronocli.nets.time_code import chronovec, time2vec
+
 
 class _Waves(nn.Module):
     """Angles ωt + φ that start at given periods, and learn φ and a change of ω."""
@@ -25,12 +27,10 @@ class _Waves(nn.Module):
         self.phase = nn.Parameter(torch.zeros(len(lengths)))
         self.drift = nn.Parameter(torch.zeros(speeds, len(lengths)))  # radians gained over one span
 
-    def angles(self, times: Tensor) -> Tensor:
-        """(..., speeds, period), reduced to one turn in float64: float32 cannot hold a Unix time to the minute."""
-        elapsed = (times.double() - self.origin)[..., None, None]
-        turns = elapsed % self.periods / self.periods
-        angles = math.tau * turns + self.drift.double() * (elapsed / self.spans) + self.phase.double()
-        return (angles % math.tau).to(self.phase.dtype)
+    def arguments(self, times: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """Turns, progress, drift and phase, in float64: float32 cannot hold a Unix time to the minute."""
+        elapsed = (times.double() - self.origin)[..., None]
+        return elapsed % self.periods / self.periods, elapsed / self.spans, self.drift.double(), self.phase.double()
 
     def learned_periods(self) -> Tensor:
         """The period of each sine, as training has left it."""
@@ -59,23 +59,19 @@ class ChronoVec(_Waves):
         self.width = 2 * len(periods)
 
     def forward(self, times: Tensor) -> Tensor:
-        angles = self.angles(times)
-        return torch.cat([angles[..., 0, :].sin(), angles[..., -1, :].cos()], -1)
+        return chronovec(torch, *self.arguments(times)).to(self.phase.dtype)
 
 
 class Time2Vec(_Waves):
     """[ω₀t + φ₀, then sin(ωt + φ) for each period], with `span` and `origin` as in `ChronoVec`.
 
-    The straight line starts by rising 1 over `span`, or over the longest period.
+    The straight line starts by rising 1 over `span`, or over the first period.
     """
 
     def __init__(self, periods: Sequence[float], *, span: float | None = None, origin: float = 0.0) -> None:
         super().__init__(periods, span, origin)
         self.width = 1 + len(periods)
-        self.slope = nn.Parameter(torch.ones(1))
-        self.intercept = nn.Parameter(torch.zeros(1))
+        self.line = nn.Parameter(torch.tensor([1.0, 0.0]))  # slope and intercept
 
     def forward(self, times: Tensor) -> Tensor:
-        progress = ((times.double() - self.origin) / self.spans.max()).to(self.slope.dtype)
-        line = self.slope * progress[..., None] + self.intercept
-        return torch.cat([line, self.angles(times)[..., 0, :].sin()], -1)
+        return time2vec(torch, *self.arguments(times), self.line.double()).to(self.phase.dtype)

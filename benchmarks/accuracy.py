@@ -1,0 +1,77 @@
+"""The referee's figures without its processes: each task is trained once, and every cutoff is asked in one call.
+
+    python -m benchmarks.accuracy DATA_FOLDER [TASK ...]
+
+A forecast sees no row after its origin, so the rows of later cutoffs can stay in the table.
+"""
+
+import json
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.judges.referee import horizon_of
+from benchmarks.judges.score import QUANTILES
+from benchmarks.judges.tasks import Task, chosen_tasks
+from chronocli.data.load import read_again, read_readings
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.schema import Schema
+from chronocli.forecasting.forecaster import Forecaster
+from chronocli.scoring.levels import quantile
+from chronocli.settings import ModelSettings, ReadSettings
+from chronocli.training.fit import fit_forecaster
+
+PEERS = json.loads(Path(__file__).with_name("judges").joinpath("peers.json").read_text())
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A task as readings and questions."""
+
+    task: Task
+    schema: Schema
+    history: Readings
+    readings: Readings
+    questions: Questions
+
+    def train(self, **settings: object) -> Forecaster:
+        chosen = ModelSettings(horizon=horizon_of(self.task), **settings)
+        return fit_forecaster(self.history, self.schema.roles, self.schema.calendar, chosen).forecaster
+
+    def score(self, answers: np.ndarray) -> dict[str, float]:
+        truth = self.readings.value[self.questions.row]
+        error = truth[:, None] - quantile(answers, QUANTILES)
+        pinball = 2 * np.maximum(QUANTILES * error, (QUANTILES - 1) * error).mean()
+        scores = {"ratio": pinball / PEERS["chronos2"].get(self.task.name, {"pinball": 1})["pinball"]}
+        for level in (80, 95):
+            low, high = quantile(answers, np.array([0.5 - level / 200, 0.5 + level / 200])).T
+            scores[f"cover{level}"] = ((truth >= low) & (truth <= high)).mean()
+        return scores
+
+    def run(self, **settings: object) -> dict[str, float]:
+        return self.score(self.train(**settings).quantiles(self.readings, self.questions))
+
+
+def trial_of(task: Task) -> Trial:
+    table = task.table()
+    splits = list(task.splits(table))
+    history, schema = read_readings(splits[0][1], ReadSettings(("y",), ("time",), ("id",), task.known))
+    readings = read_again(table[table.id.isin(splits[0][1].id)], schema)
+    asked = pd.concat([truth.assign(cutoff=cutoff) for cutoff, _, truth in splits])
+    series = pd.Index(readings.keys["id"]).get_indexer(asked.id)
+    time, origin = (asked[name].to_numpy("datetime64[us]").astype(np.int64) for name in ("time", "cutoff"))
+    return Trial(task, schema, history, readings, Questions(readings.row_after(series, time) - 1, origin))
+
+
+def table_of(trials: list[Trial], run: Callable[[Trial], dict[str, float]]) -> pd.DataFrame:
+    table = pd.DataFrame({trial.task.name: run(trial) for trial in trials}).T
+    table.loc["all"] = dict(table.mean()) | {"ratio": np.exp(np.log(table["ratio"]).mean())}
+    return table
+
+
+if __name__ == "__main__":
+    print(table_of([trial_of(task) for task in chosen_tasks(sys.argv[1], sys.argv[2:])], Trial.run).round(3))

@@ -1,0 +1,72 @@
+"""The guide: what a regression on the known columns and the clock expects of a typical series, in its own spreads.
+
+Look-backs compare the guide now with the guide then, which tells the prior what the columns change.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chronocli.data.units import DAY, HOUR
+from chronocli.features.columns import ColumnCode
+from chronocli.features.context import Scales
+from chronocli.features.sheet import Sheet
+
+_BENDS = np.array([-1.2, -0.4, 0.4, 1.2, 2.0], np.float32)
+_MOST_BENT = 6  # columns; beyond these, a column's effect is a straight line
+_MOST_TERMS = 900
+_ROWS_AT_ONCE = 32768
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    scales: Scales
+    known: tuple[ColumnCode, ...]
+    weights: np.ndarray  # for `terms`, with the intercept last
+    curve: float = 0.0  # above 0 when effects multiply, so that the regression is of the square root
+
+    def factors(self, sheet: Sheet, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Pairs of (row, column) and (row, wave). Each column may have its own shape over the day."""
+        known, clock = sheet.known.values[rows], sheet.clock[rows]
+        spacing, calendar = self.scales.spacing, self.scales.calendar
+        flags = np.concatenate([code.flags for code in self.known])
+        daily = calendar and spacing < DAY / 4
+        lately, longer = (3 * HOUR, DAY) if daily and spacing <= HOUR else (3 * spacing, 8 * spacing)
+        half = spacing // 2
+        before, earlier = (sheet.known_between(rows, half - span, half) for span in (lately, longer))
+        coming = sheet.known_between(rows, half, half + lately)
+        bent = np.flatnonzero(~flags)[:_MOST_BENT]
+        bends = [np.maximum(part[:, bent] - bend, 0) for part in (known, before, earlier) for bend in _BENDS]
+        amounts = np.hstack([known[:, ~flags], before, earlier, coming, *bends])
+        switches = known[:, flags]
+        if calendar and spacing < 4 * DAY:
+            switches = np.hstack([switches, (clock // DAY % 7)[:, None] == np.arange(7)], dtype=np.float32)
+        switches = np.hstack([switches, np.full((len(rows), 1), 3, np.float32)])
+
+        harmonics = int(min(DAY / spacing / 2, 10, _MOST_TERMS / 5 / switches.shape[1])) * daily
+        angles = (clock % DAY * (2 * np.pi / DAY)).astype(np.float32)[:, None] * np.arange(
+            1, harmonics + 1, dtype=np.float32
+        )
+        waves = np.ones((len(rows), 1 + 2 * harmonics), np.float32)
+        waves[:, 1::2], waves[:, 2::2] = np.sin(angles), np.cos(angles)
+        smooth = 1 + 2 * int(min(harmonics, 2, _MOST_TERMS / 5 / amounts.shape[1]))
+        return [(amounts / 3, waves[:, :smooth]), (switches, waves)]
+
+    def terms(self, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
+        products = [columns[:, :, None] * waves[:, None] for columns, waves in self.factors(sheet, rows)]
+        return np.hstack([product.reshape(len(rows), -1) for product in products])
+
+    def expected(self, sheet: Sheet) -> np.ndarray:
+        """The guide for every row."""
+        total = np.full(len(sheet.key), float(self.weights[-1]))
+        for start in range(0, len(total), _ROWS_AT_ONCE):
+            rows, used = np.arange(start, min(start + _ROWS_AT_ONCE, len(total))), 0
+            for columns, waves in self.factors(sheet, rows):
+                size = columns.shape[1] * waves.shape[1]
+                total[rows] += np.einsum(
+                    "ij,ij->i", columns @ self.weights[used : used + size].reshape(-1, waves.shape[1]), waves
+                )
+                used += size
+        if not self.curve:
+            return total
+        return (np.maximum(1 + self.curve * total, 0) ** 2 - 1) / (2 * self.curve)

@@ -1,0 +1,160 @@
+"""How one model turns readings and questions into arrays, a bounded batch at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.spacing import ranges
+from chronocli.features.columns import ColumnCode, encode
+from chronocli.features.context import Context, Scales, describe, locate
+from chronocli.features.guide import Guide
+from chronocli.features.origins import Origins
+from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs
+from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
+from chronocli.features.sheet import Sheet
+from chronocli.features.store import Store
+from chronocli.features.wild import OPENING
+
+_ROWS_AT_ONCE = 400_000
+_QUESTIONS_AT_ONCE = 4096  # small enough for the processor's cache
+_ARRAYS = ("question", "series", "clock", "columns", "blank")
+_KEY_RANGE = 2.0**61  # the series of one store share the range of an int64
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Arrays with a row for each of some questions."""
+
+    question: np.ndarray  # its position among all that were asked
+    series: np.ndarray
+    clock: np.ndarray
+    context: Context
+    columns: np.ndarray  # the other columns
+    blank: np.ndarray  # the share of the known columns that is blank
+    tokens: Tokens | None = None
+    sequence: np.ndarray | None = None  # its position in `tokens`
+
+    def take(self, which: np.ndarray) -> "Batch":
+        context = Context(*(getattr(self.context, field.name)[which] for field in fields(Context)))
+        arrays = {name: getattr(self, name)[which] for name in _ARRAYS}
+        if self.tokens is None or self.sequence is None:
+            return Batch(context=context, **arrays)
+        used, sequence = np.unique(self.sequence[which], return_inverse=True)
+        return Batch(context=context, tokens=self.tokens.take(used), sequence=sequence, **arrays)
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """Everything about a model's inputs that training has settled."""
+
+    scales: Scales
+    known: tuple[ColumnCode, ...] = ()
+    constant: tuple[ColumnCode, ...] = ()
+    leaders: tuple[Leader, ...] = ()
+    guide: Guide | None = None
+    reader: str | None = None  # "gru" or "patch"
+    resolutions: tuple[Resolution, ...] = ()
+    patch_summary: str = "raw"
+
+    def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
+        """Each question that has a reading by its origin, once."""
+        series = np.searchsorted(readings.offsets, questions.row, "right") - 1
+        seen = readings.row_after(series, questions.origin)
+        for group, part, sheet in self._sheets(
+            readings, questions, series, np.lexsort((questions.row, seen, series)), seen
+        ):
+            rows, cap = sheet.position(part, questions.row[group]), sheet.position(part, seen[group])
+            for which, store, numbers, store_cap, guide in self._stores(sheet, part, cap):
+                for at in range(0, len(which), _QUESTIONS_AT_ONCE):
+                    some = slice(at, at + _QUESTIONS_AT_ONCE)
+                    asked, row = which[some], rows[which[some]]
+                    with np.errstate(all="ignore"):  # NaN stands for what the history does not say
+                        located = locate(
+                            store, self.scales, numbers[some], store_cap[some], sheet.clock[row], guide[row]
+                        )
+                        context, tokens = describe(*located, self.scales), self._tokens(located[0])
+                        others = self._columns(sheet, row, cap[asked])
+                    question = group[asked]
+                    yield Batch(
+                        question, series[question], sheet.clock[row], context, *others, tokens, located[1].origin
+                    )
+
+    def batches_without_history(
+        self, readings: Readings, questions: Questions, loc: np.ndarray, scale: np.ndarray, floor: np.ndarray
+    ) -> Iterator[Batch]:
+        """Time and columns alone, in the units that `loc` and `scale` give each question."""
+        series = np.searchsorted(readings.offsets, questions.row, "right") - 1
+        for group, part, sheet in self._sheets(readings, questions, series, np.argsort(questions.row), questions.row):
+            for at in range(0, len(group), _QUESTIONS_AT_ONCE):
+                some = slice(at, at + _QUESTIONS_AT_ONCE)
+                question, rows = group[some], sheet.position(part[some], questions.row[group[some]])
+                one = np.ones((len(rows), 1), np.float32)
+                units = loc[question], scale[question], floor[question], np.inf * one[:, 0], one[:, 0], one[:, 0]
+                tokens = known_tokens(sheet, rows, self.scales.spacing) if self.reader else None
+                context, others = Context(one[:, :0], 0 * one, 3 * one, *units), self._columns(sheet, rows, rows + 1)
+                yield Batch(
+                    question, series[question], sheet.clock[rows], context, *others, tokens, np.arange(len(rows))
+                )
+
+    def _sheets(
+        self, readings: Readings, questions: Questions, series: np.ndarray, order: np.ndarray, seen: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, Sheet]]:
+        """Groups of whole series: their questions in `order`, each one's series among them, and their rows."""
+        asked, firsts, part = np.unique(series[order], return_index=True, return_inverse=True)
+        starts, stops = readings.offsets[asked], readings.offsets[asked + 1]
+        if len(asked) and not self.known:  # only known columns are read past the rows asked
+            stops = np.maximum.reduceat(np.maximum(questions.row + 1, seen)[order], firsts)
+        length = (readings.time[stops - 1] - readings.time[starts]) / _KEY_RANGE
+        groups = np.cumsum((stops - starts) / _ROWS_AT_ONCE + length).astype(int)
+        edges = np.append(np.unique(groups, return_index=True)[1], len(asked))
+        for low, high in zip(edges[:-1], edges[1:], strict=True):
+            some = slice(*np.searchsorted(part, [low, high]))
+            yield order[some], part[some] - low, Sheet(readings, starts[low:high], stops[low:high], self.known)
+
+    def _stores(self, sheet: Sheet, part: np.ndarray, cap: np.ndarray) -> Iterator[tuple]:
+        """The readings that questions may see. A series' opening is judged as a whole, so young ones are kept apart."""
+        values = sheet.readings.value[sheet.source]
+        guide = self.guide.expected(sheet) if self.guide else np.zeros(len(values))
+        read = np.flatnonzero(~np.isnan(values))
+        firsts = np.searchsorted(read, sheet.offsets[:-1])
+        count = np.searchsorted(read, cap) - firsts[part]
+        for which in map(np.flatnonzero, (count >= OPENING, (count > 0) & (count < OPENING))):
+            if len(which):
+                parts, at, numbers = np.unique(part[which], return_index=True, return_inverse=True)
+                lengths = np.maximum.reduceat(count[which], at)
+                rows, offsets = read[ranges(firsts[parts], lengths)], np.append(0, np.cumsum(lengths))
+                with np.errstate(all="ignore"):
+                    store = Store(sheet.clock[rows], values[rows], guide[rows] if self.guide else None, offsets)
+                yield which, store, numbers, offsets[numbers] + count[which], guide if self.guide else guide + np.nan
+
+    def _columns(self, sheet: Sheet, rows: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        parts = [leader_inputs(sheet, rows, cap, self.leaders, self.scales)]
+        parts.append(np.nan_to_num(encode(self.constant, sheet.readings.columns, sheet.source[cap - 1])))
+        if not self.known:
+            return np.hstack(parts), np.zeros(len(rows))
+        first_parts = np.cumsum([0] + [len(code.flags) for code in self.known[:-1]])
+        blank = np.isnan(sheet.given[rows][:, first_parts]).mean(1)
+        return np.hstack([known_inputs(sheet, rows, self.scales), *parts]), blank
+
+    def _tokens(self, origins: Origins) -> Tokens | None:
+        if self.reader == "patch":
+            return patch_tokens(origins, self.resolutions, self.patch_summary)
+        return reading_tokens(origins) if self.reader else None
+
+
+def joined(batches: list[Batch]) -> Batch:
+    def stacked(parts: list, name: str) -> np.ndarray:
+        return np.concatenate([getattr(part, name) for part in parts])
+
+    contexts, tokens = [batch.context for batch in batches], [batch.tokens for batch in batches if batch.tokens]
+    context = Context(*(stacked(contexts, field.name) for field in fields(Context)))
+    arrays = {name: stacked(batches, name) for name in _ARRAYS}
+    if not tokens:
+        return Batch(context=context, **arrays)
+    firsts = np.cumsum([0] + [len(part.clock) for part in tokens[:-1]])
+    sequence = np.concatenate([batch.sequence + first for batch, first in zip(batches, firsts, strict=True)])
+    return Batch(
+        context=context, tokens=Tokens(stacked(tokens, "values"), stacked(tokens, "clock")), sequence=sequence, **arrays
+    )

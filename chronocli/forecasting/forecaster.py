@@ -1,0 +1,118 @@
+"""Trained weights that answer questions about any readings. They hold no history."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.merge import match_keys
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.spans import Span
+from chronocli.features.context import Context
+from chronocli.features.layout import Batch, Layout
+from chronocli.features.own_units import units_for
+from chronocli.nets.ensemble import Ensemble
+from chronocli.scoring.levels import LEVELS, MEDIAN
+from chronocli.settings import ModelSettings
+
+_BLANK_WIDENING = 1.05
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """What the validation stretch said about the members."""
+
+    trust: float = 0.0  # their share of the forecast; the rest is the prior's
+    widths: np.ndarray = field(
+        default_factory=lambda: np.ones(len(LEVELS))
+    )  # for each quantile's distance from the median
+    horizons_ahead: float = 1.0  # the longest lead that they learned from
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    settings: ModelSettings
+    layout: Layout
+    ensemble: Ensemble
+    keys: pd.DataFrame  # the series that have an embedding
+    units: np.ndarray  # (key, 3) each one's level, spread and floor; empty unless the model sees no history
+    calibration: Calibration = field(default_factory=Calibration)
+
+    @property
+    def horizon(self) -> Span:
+        return self.layout.scales.horizon
+
+    def memory(self, spacing: np.ndarray) -> np.ndarray:
+        return self.layout.scales.memory(spacing)
+
+    def quantiles(self, readings: Readings, questions: Questions) -> np.ndarray:
+        """(question, level). A question with no reading by its origin gets NaN."""
+        answers, blank = np.full((len(questions), len(LEVELS)), np.nan), np.zeros(len(questions))
+        bounds, embedded = np.zeros((2, len(questions), 1)), self.embedded(readings)
+        for batch in self.batches(readings, questions):
+            answers[batch.question] = self.answer(batch, self.ensemble.rows(batch, embedded))
+            blank[batch.question], bounds[:, batch.question, 0] = (
+                batch.blank,
+                (batch.context.floor, batch.context.ceiling),
+            )
+        if len(unsure := np.flatnonzero(blank)):
+            answers[unsure] = self._without_columns(
+                readings, questions.take(unsure), answers[unsure], blank[unsure, None]
+            )
+        return answers.clip(*bounds)
+
+    def embedded(self, readings: Readings) -> np.ndarray:
+        """Each series' row in the embedding, or 0 if it has none."""
+        return match_keys(readings.keys, self.keys) + 1
+
+    def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
+        if self.settings.history:
+            return self.layout.batches(readings, questions)
+        stored = np.vstack([np.full(3, np.nan), self.units])[self.embedded(readings)]
+        return self.layout.batches_without_history(readings, questions, *units_for(readings, questions, stored))
+
+    def answer(self, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
+        calibration, context = self.calibration, batch.context
+        if not self.ensemble.prior:
+            local = self.ensemble.trained(rows, batch)
+        else:
+            local = self.ensemble.untrained(rows)
+            if calibration.trust:
+                trust = calibration.trust * np.minimum(calibration.horizons_ahead / context.horizons_ahead, 1) ** 2
+                local = local + trust[:, None] * (self.ensemble.trained(rows, batch) - local)
+        return in_own_units(local, context, calibration.widths)
+
+    def _without_columns(
+        self, readings: Readings, questions: Questions, guessed: np.ndarray, blank: np.ndarray
+    ) -> np.ndarray:
+        """Moves answers that rest on guessed known values toward the prior's, which uses none, and widens them."""
+        if self.settings.history:
+            layout = replace(self.layout, known=(), guide=None, reader=None)
+            plain = replace(
+                self, layout=layout, ensemble=Ensemble(self.ensemble.time_code, True), calibration=Calibration()
+            )
+            other = plain.quantiles(readings, questions)
+        else:
+            other = guessed[:, [MEDIAN]] + 2 * (guessed - guessed[:, [MEDIAN]])
+        mine, theirs = (answers - answers[:, [MEDIAN]] for answers in (guessed, other))
+        middle = guessed[:, [MEDIAN]] + blank * (other - guessed)[:, [MEDIAN]]
+        return middle + _BLANK_WIDENING * np.where(np.abs(theirs) > np.abs(mine), theirs, mine)
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        from chronocli.forecasting.forecaster_state import to_state
+
+        return to_state(self)
+
+    @staticmethod
+    def restore(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Forecaster":
+        from chronocli.forecasting.forecaster_state import from_state
+
+        return from_state(contents, arrays)
+
+
+def in_own_units(local: np.ndarray, context: Context, widths: np.ndarray) -> np.ndarray:
+    middle = local[:, [MEDIAN]].astype(float)
+    spread = np.maximum.accumulate((local - middle) * widths, axis=1) * np.sqrt(context.overreach)[:, None]
+    return context.loc[:, None] + context.scale[:, None] * (middle + spread)

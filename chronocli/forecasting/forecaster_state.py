@@ -1,0 +1,79 @@
+"""A `Forecaster` as JSON and arrays, and back."""
+
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.spans import parse_span
+from chronocli.features.columns import ColumnCode
+from chronocli.features.context import Scales
+from chronocli.features.guide import Guide
+from chronocli.features.layout import Layout
+from chronocli.features.other_inputs import Leader
+from chronocli.features.sequences import Resolution
+from chronocli.forecasting.forecaster import Calibration, Forecaster
+from chronocli.nets.ensemble import Ensemble
+from chronocli.nets.prior import prior_fingerprint
+from chronocli.nets.time_code import TimeCode
+from chronocli.settings import ModelSettings
+
+_WEIGHTS = "weights."
+
+
+def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    layout, ensemble, calibration = forecaster.layout, forecaster.ensemble, forecaster.calibration
+    arrays = {_WEIGHTS + name: array for name, array in ensemble.weights.items()}
+    arrays |= {"units": forecaster.units, "widths": calibration.widths}
+    inputs = asdict(replace(layout, guide=None))
+    inputs["scales"]["horizon"] = str(layout.scales.horizon)
+    if layout.guide:
+        inputs["guide"] = {"curve": layout.guide.curve}
+        arrays["guide"] = layout.guide.weights
+    contents = {
+        "settings": asdict(forecaster.settings),
+        "layout": inputs,
+        "time_code": asdict(ensemble.time_code),
+        "shown": list(ensemble.shown),
+        "prior": prior_fingerprint() if ensemble.prior else None,
+        "keys": forecaster.keys.to_dict("list"),
+        "series": len(forecaster.keys),
+        "trust": calibration.trust,
+        "horizons_ahead": calibration.horizons_ahead,
+    }
+    return contents, arrays
+
+
+def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forecaster:
+    """Raises ValueError, KeyError or TypeError for a state that `to_state` did not make."""
+    if contents["prior"] not in (None, prior_fingerprint()):
+        raise ValueError("it was trained from another prior")
+    layout = _layout(contents["layout"], arrays)
+    time_code = TimeCode(**contents["time_code"] | {"periods": tuple(contents["time_code"]["periods"])})
+    weights = {name.removeprefix(_WEIGHTS): array for name, array in arrays.items() if name.startswith(_WEIGHTS)}
+    counts = tuple(resolution.count for resolution in layout.resolutions)
+    ensemble = Ensemble(
+        time_code, contents["prior"] is not None, weights, tuple(contents["shown"]), layout.reader, counts
+    )
+    keys = pd.DataFrame(contents["keys"], index=pd.RangeIndex(contents["series"]), dtype="str")
+    calibration = Calibration(float(contents["trust"]), arrays["widths"], float(contents["horizons_ahead"]))
+    return Forecaster(ModelSettings(**contents["settings"]), layout, ensemble, keys, arrays["units"], calibration)
+
+
+def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
+    def code(fields: dict[str, Any]) -> ColumnCode:
+        return ColumnCode(**fields | {"kinds": tuple(fields["kinds"])})
+
+    scales = Scales(**stored["scales"] | {"horizon": parse_span(stored["scales"]["horizon"], "--horizon")})
+    known = tuple(map(code, stored["known"]))
+    return Layout(
+        scales,
+        known,
+        tuple(map(code, stored["constant"])),
+        tuple(Leader(**leader | {"code": code(leader["code"])}) for leader in stored["leaders"]),
+        Guide(scales, known, arrays["guide"], float(stored["guide"]["curve"])) if stored["guide"] else None,
+        stored["reader"],
+        tuple(Resolution(**resolution) for resolution in stored["resolutions"]),
+        stored["patch_summary"],
+    )

@@ -1,0 +1,96 @@
+"""A model's networks as one: the prior, the members, and a reader if there is one."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chronocli.features.layout import Batch
+from chronocli.nets.head import Array, Namespace, output_size, quantiles
+from chronocli.nets.members import run_members
+from chronocli.nets.prior import run_prior, shipped_prior
+from chronocli.nets.time_code import TimeCode
+
+READER = "reader."  # the start of the names of a reader's weights
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    time_code: TimeCode
+    prior: bool
+    weights: dict[str, np.ndarray] = field(default_factory=dict)  # empty for the prior alone
+    shown: tuple[int, ...] = ()  # the inputs that members read: those that varied in training
+    reader: str | None = None
+    token_counts: tuple[int, ...] = ()
+
+    def rows(self, batch: Batch, embedded: np.ndarray) -> dict[str, np.ndarray]:
+        """What `run_members` reads, with the prior's share of the work done. `embedded` is each series' embedding."""
+        context = batch.context
+        absent = np.isnan(context.candidates)
+        rows = {
+            "candidates": np.where(absent, 0, context.candidates),
+            "absent": absent * np.float32(-40),
+            "adjustments": context.adjustments,
+            "columns": np.arcsinh(batch.columns),
+            "time": self.time_code.reduce(batch.clock),
+            "series": embedded[batch.series],
+        }
+        inputs = context.inputs[:, list(self.shown)]
+        if self.prior:
+            hidden, base = run_prior(np, shipped_prior(), context.inputs)
+            return rows | {"inputs": np.hstack([hidden, inputs]), "base": base}
+        base = np.zeros((len(absent), output_size(absent.shape[1], context.adjustments.shape[1])), np.float32)
+        return rows | {"inputs": inputs, "base": base}
+
+    def untrained(self, rows: dict[str, np.ndarray]) -> np.ndarray:
+        """The prior's own forecast: (question, level) in local units."""
+        return quantiles(np, rows["base"], rows["candidates"], rows["absent"], rows["adjustments"])
+
+    def trained(self, rows: dict[str, np.ndarray], batch: Batch) -> np.ndarray:
+        """The members' mean forecast: (question, level) in local units."""
+        if batch.tokens:
+            import torch
+
+            tokens = torch.from_numpy(batch.tokens.values)
+            codes = torch.from_numpy(self.time_code.encode(np, self.weights, self.time_code.reduce(batch.tokens.clock)))
+            with torch.no_grad():
+                read = torch.cat(
+                    [self._reader(*part) for part in zip(tokens.split(512), codes.split(512), strict=True)]
+                )
+            rows = rows | {"read": for_members(np, read.numpy()[batch.sequence], self.weights)}
+        return run_members(np, self.weights, self.time_code, rows).mean(0)
+
+    def new_reader(self, channels: int) -> Any:
+        from chronocli.nets.readers import new_reader
+
+        assert self.reader
+        return new_reader(
+            self.reader, channels, self.time_code.width, self.weights["in_bias"].size, list(self.token_counts)
+        )
+
+    def load_reader(self) -> Any:
+        import torch
+
+        stored = {
+            name.removeprefix(READER): torch.tensor(array)
+            for name, array in self.weights.items()
+            if name.startswith(READER)
+        }
+        channels = (
+            stored["embeddings.0.weight"].shape[1]
+            if self.reader == "patch"
+            else stored["cell.weight_ih"].shape[1] - self.time_code.width
+        )
+        reader = self.new_reader(channels)
+        reader.load_state_dict(stored)
+        return reader
+
+    @cached_property
+    def _reader(self) -> Any:
+        return self.load_reader().eval()
+
+
+def for_members(xp: Namespace, read: Array, weights: dict[str, Array]) -> Array:
+    """A reader's (question, member * hidden) as (member, question, hidden)."""
+    return xp.swapaxes(read.reshape(len(read), len(weights["in_bias"]), -1), 0, 1)

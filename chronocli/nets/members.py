@@ -1,0 +1,64 @@
+"""The ensemble: small MLPs in one set of batched arrays. Each learns what to change in the prior's raw outputs."""
+
+import numpy as np
+
+from chronocli.nets.head import Array, Namespace, quantiles, silu
+from chronocli.nets.time_code import TimeCode
+
+EMBEDDING = 8
+
+
+def new_members(
+    rng: np.random.Generator,
+    time_code: TimeCode,
+    *,
+    members: int,
+    layers: int,
+    hidden: int,
+    inputs: int,
+    columns: int,
+    outputs: int,
+    series: int,
+    split_frequencies: bool,
+) -> dict[str, np.ndarray]:
+    """Weights whose last layer is zero, so that each member starts as the prior."""
+
+    def dense(*shape: int) -> np.ndarray:
+        return rng.standard_normal(shape) / np.sqrt(max(shape[-2], 8)) * 0.6
+
+    pairs = len(time_code.periods)
+    weights = {
+        "in": dense(members, inputs, hidden),
+        "in_columns": dense(members, columns, hidden),
+        "in_time": dense(members, time_code.width, hidden),
+        "in_series": dense(members, EMBEDDING, hidden),
+        "in_bias": np.zeros((members, 1, hidden)),
+        "middle": dense(layers - 1, members, hidden, hidden),
+        "middle_bias": np.zeros((layers - 1, members, 1, hidden)),
+        "out": np.zeros((members, hidden, outputs + columns)),
+        "out_bias": np.zeros((members, 1, outputs + columns)),
+        "series": np.vstack([np.zeros(EMBEDDING), 0.1 * rng.standard_normal((series, EMBEDDING))]),
+        "drift": np.zeros((1 + split_frequencies, pairs)),
+        "phase": np.zeros(pairs),
+        "line": np.array([1.0, 0.0]),
+    }
+    return {name: array.astype(np.float32) for name, array in weights.items()}
+
+
+def run_members(
+    xp: Namespace, weights: dict[str, Array], time_code: TimeCode, rows: dict[str, Array], kept: Array = 1.0
+) -> Array:
+    """(member, question, level) in local units. `kept` is the dropout mask of the hidden units."""
+    first = rows["inputs"] @ weights["in"] + rows["columns"] @ weights["in_columns"] + weights["in_bias"]
+    first = first + time_code.encode(xp, weights, rows["time"]) @ weights["in_time"]
+    # Row 0 of the embedding stands for a series that training did not see.
+    first = first + weights["series"][rows["series"]] @ weights["in_series"]
+    hidden = silu(xp, first + rows["read"] if "read" in rows else first) * kept
+    for matrix, bias in zip(weights["middle"], weights["middle_bias"], strict=True):
+        hidden = hidden + silu(xp, hidden @ matrix + bias)
+    outputs, size = hidden @ weights["out"] + weights["out_bias"], rows["base"].shape[-1]
+    forecast = quantiles(
+        xp, outputs[..., :size] + rows["base"], rows["candidates"], rows["absent"], rows["adjustments"]
+    )
+    # Each other column may also move the forecast directly, by a share that depends on everything else.
+    return forecast + 0.1 * (outputs[..., size:] * rows["columns"]).sum(-1)[..., None]

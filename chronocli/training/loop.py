@@ -1,0 +1,117 @@
+"""The training loop of the members and their reader."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.adamw import adamw  # the optimiser classes would import the compiler, which takes a second
+
+from chronocli.errors import UsageError
+from chronocli.nets.ensemble import READER, Ensemble, for_members
+from chronocli.nets.members import run_members
+from chronocli.settings import ModelSettings
+from chronocli.training.lessons import Lessons
+from chronocli.training.loss import pinball
+from chronocli.training.sampler import LEADS
+
+_DECAY = 0.1
+_UNSEEN_SERIES = 0.1  # the share of questions asked without the series' embedding
+
+
+def chosen_device(settings: ModelSettings) -> torch.device:
+    if settings.device == "cuda" and not torch.cuda.is_available():
+        raise UsageError("--device cuda: torch finds no GPU here. Use --device cpu, or install a CUDA build of torch")
+    # The default members are so small that starting a GPU takes longer than training them.
+    large = settings.arch != "mlp" or settings.hidden * settings.members > 1024
+    return torch.device(
+        "cuda"
+        if settings.device == "cuda" or (settings.device == "auto" and large and torch.cuda.is_available())
+        else "cpu"
+    )
+
+
+class Learner:
+    """Holds the weights while they learn. What it hands out is their running mean, which is steadier."""
+
+    def __init__(self, ensemble: Ensemble, lessons: Lessons, settings: ModelSettings, rng: np.random.Generator) -> None:
+        self.ensemble, self.lessons, self.settings, self.rng = ensemble, lessons, settings, rng
+        self.device = chosen_device(settings)
+        self.rows = {name: self._tensor(array) for name, array in lessons.rows.items()}
+        self.weights = {
+            name: self._tensor(array).clone().requires_grad_()
+            for name, array in ensemble.weights.items()
+            if not name.startswith(READER)
+        }
+        if tokens := lessons.batch.tokens:
+            self.tokens, self.token_times = (
+                self._tensor(tokens.values),
+                self._tensor(ensemble.time_code.reduce(tokens.clock)),
+            )
+            with torch.random.fork_rng([]):
+                torch.manual_seed(settings.seed)
+                fresh = len(self.weights) == len(ensemble.weights)
+                self.reader = (ensemble.new_reader(tokens.values.shape[-1]) if fresh else ensemble.load_reader()).to(
+                    self.device
+                )
+            self.weights |= {READER + name: weight for name, weight in self.reader.named_parameters()}
+        self.restart(self._arrays(self.weights))
+
+    def restart(self, arrays: dict[str, np.ndarray]) -> None:
+        with torch.no_grad():
+            for name, weight in self.weights.items():
+                weight.copy_(self._tensor(arrays[name]))
+        self.mean = {name: weight.detach().clone() for name, weight in self.weights.items()}
+        self.moments = [[torch.zeros_like(weight) for weight in self.mean.values()] for _ in range(2)]
+        self.counts = [torch.zeros((), device=self.device) for _ in self.mean]
+        self.steps = 0
+
+    def learned(self) -> Ensemble:
+        return replace(self.ensemble, weights=self._arrays(self.mean))
+
+    def step(self, which: np.ndarray, rate: float) -> float:
+        loss = self._loss(which)
+        weights = list(self.weights.values())
+        gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+        self.steps += 1
+        with torch.no_grad():
+            adamw(
+                weights, [gradient.contiguous() for gradient in gradients], *self.moments, [], self.counts,
+                fused=True, amsgrad=False, beta1=0.9, beta2=0.98, lr=rate, weight_decay=_DECAY, eps=1e-8, maximize=False,
+            )  # fmt: skip
+            torch._foreach_lerp_(list(self.mean.values()), weights, max(0.03, 3 / (self.steps + 2)))
+        return float(loss.detach())
+
+    def drawer(self, pool: np.ndarray, chances: np.ndarray | None = None) -> Callable[[], np.ndarray]:
+        """Draws batches from `pool`. A reader gets runs of questions, so that it reads each origin once."""
+        run = LEADS if self.lessons.batch.tokens and self.settings.history else 1
+        edges = np.cumsum(np.ones(len(pool)) if chances is None else chances)
+
+        def draw() -> np.ndarray:
+            firsts = np.searchsorted(edges, self.rng.random(self.settings.batch_size // run) * edges[-1]) // run * run
+            return pool[(firsts[:, None] + np.arange(run)).ravel() % len(pool)]
+
+        return draw
+
+    def _loss(self, which: np.ndarray) -> Tensor:
+        index, settings = self._tensor(which), self.settings
+        rows = {name: array.index_select(0, index) for name, array in self.rows.items()}
+        rows["series"] = rows["series"] * self._tensor(self.rng.random(len(which)) > _UNSEEN_SERIES)
+        if self.lessons.batch.sequence is not None and self.lessons.batch.tokens:
+            distinct, shared = map(self._tensor, np.unique(self.lessons.batch.sequence[which], return_inverse=True))
+            codes = self.ensemble.time_code.encode(torch, self.weights, self.token_times[distinct])
+            rows["read"] = for_members(torch, self.reader(self.tokens[distinct], codes)[shared], self.weights)
+        kept: Tensor | float = 1.0
+        if settings.dropout:
+            mask = self.rng.random((settings.members, len(which), settings.hidden), np.float32) >= settings.dropout
+            kept = self._tensor(mask) / (1 - settings.dropout)
+        forecast = run_members(torch, self.weights, self.ensemble.time_code, rows, kept)
+        return (pinball(torch, forecast, rows["truth"]) * rows["weight"]).mean()
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device)
+
+    @staticmethod
+    def _arrays(weights: dict[str, Tensor]) -> dict[str, np.ndarray]:
+        return {name: weight.detach().cpu().numpy().copy() for name, weight in weights.items()}

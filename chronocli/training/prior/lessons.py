@@ -1,0 +1,54 @@
+"""Questions about made-up series, with their answers."""
+
+import numpy as np
+
+from chronocli.data.spans import Span
+from chronocli.data.units import SECOND
+from chronocli.features.context import Scales, describe, locate
+from chronocli.features.store import Store
+from chronocli.features.summaries import quantiles
+from chronocli.training.prior.dice import Dice
+from chronocli.training.prior.made_up import draw_family, draw_series
+
+_SERIES = 12
+_ORIGINS = 24  # for each series
+_LEADS = 4  # for each origin
+
+
+def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
+    """About a thousand questions on one family, in half precision to save memory."""
+    dice = Dice([seed, family_number])
+    family = draw_family(dice)
+    # Short series hold few independent questions, so there are more of them.
+    repeat = 3 if family.rows < 400 else 1
+    drawn = [series for _ in range(_SERIES * repeat) if len((series := draw_series(dice, family))[0]) > 4]
+    if not drawn:
+        return {}
+    clock, values, guide = (np.concatenate(part) for part in zip(*drawn, strict=True))
+    offsets = np.cumsum([0] + [len(series[0]) for series in drawn])
+    store = Store(clock, values, guide if family.guided else None, offsets)
+    horizon = family.horizon * family.spacing
+
+    series = np.repeat(np.arange(len(drawn)), _ORIGINS // repeat)
+    start, stop = offsets[series], offsets[series + 1]
+    young = dice.rng.random(len(series)) < 0.04
+    share = np.where(young, (stop - start) ** -dice.rng.random(len(series)), dice.rng.random(len(series)) ** 0.4)
+    cap = np.repeat(start + 1 + (share * (stop - start - 2)).astype(int), _LEADS)
+    series, stop = np.repeat(series, _LEADS), np.repeat(stop, _LEADS)
+    stretch = np.where(dice.rng.random(len(cap)) < 0.1, 1.5, 1)
+    furthest = store.row_after(
+        store.key[cap - 1] + (stretch * (horizon + family.spacing / 2)).astype(int), cap + 1, stop
+    )
+    rows = cap + (dice.rng.random(len(cap)) ** 1.2 * (furthest - cap)).astype(int)
+
+    scales = Scales(Span(horizon / SECOND, "s"), family.calendar, family.spacing, family.cycle)
+    context = describe(*locate(store, scales, series, cap, clock[rows], guide[rows]), scales)
+    truth = (store.tamed[rows] - context.loc) / context.scale
+    # Each series counts alike, however easy: its errors are measured against those of its candidates.
+    misses = np.abs(truth[:, None] - context.candidates).clip(max=20) * context.scale[:, None]
+    usual_miss = np.bincount(series, quantiles(misses.T, 0.3)[0]) / np.bincount(series)
+    weight = (context.scale / (usual_miss[series] + 1e-300)).clip(0.1, 25)
+    fair = np.abs(truth) < 1000  # not a first move after a constant stretch, which nothing could foresee
+    found = {"inputs": context.inputs, "candidates": context.candidates, "adjustments": context.adjustments}
+    found |= {"truth": truth.clip(-50, 50), "weight": weight}
+    return {name: array[fair].astype(np.float16) for name, array in found.items()}
