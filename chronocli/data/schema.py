@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from chronocli.data.clock import LocalClock
+from chronocli.data.names import UNNAMED
 from chronocli.data.readings import Readings
 from chronocli.data.roles import Roles
 from chronocli.settings import ReadSettings
 
 TARGET = "target"  # the key column that tells several targets apart
+COUNT = "count"  # the target of --combine count, when none is named
 HOLIDAY = "public holiday"  # the known column that --holidays adds
 
 
@@ -23,6 +25,8 @@ class TimeLayout:
     spelling: str = "iso"  # of the stamp: iso, dmy, mdy, ymd, unix s, unix ms, year, number, ...
     zoned: bool = False  # times are instants: they have offsets, or are Unix times
     dates_only: bool = False
+    offset: int = 0  # the latest that training saw
+    spacing: int = 0  # the usual one that training saw
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class Schema:
     texts: tuple[str, ...] = ()  # the columns of `Readings` that hold categories
     paired: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a known glob -> its column for each target
     fillers: dict[str, float] = field(default_factory=dict)  # column -> the value that means no reading
+    separator: str | None = None
     decimal_comma: bool = False
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
 
@@ -47,7 +52,8 @@ class Schema:
 
     @property
     def time_name(self) -> str:
-        return self.time.columns[0] if len(self.time.columns) == 1 else "time"
+        named = len(self.time.columns) == 1 and not UNNAMED.match(self.time.columns[0])
+        return self.time.columns[0] if named else "time"
 
     @property
     def key_names(self) -> tuple[str, ...]:
@@ -60,9 +66,15 @@ class Schema:
         names = (*self.roles.known, *self.roles.past, *self.roles.constant, self.floor, self.ceiling, self.label)
         return tuple(dict.fromkeys(name for name in names if name is not None))
 
+    @property
+    def source_names(self) -> tuple[str, ...]:
+        """The columns of a file that are used."""
+        inputs = [each for name in self.column_names for each in self.paired.get(name, (name,)) if each]
+        return tuple(dict.fromkeys([*self.time.columns, *self.ids, *self.targets, *inputs]))
+
     def clock(self, readings: Readings | None = None) -> LocalClock:
         """The clock of --timezone, else that of the latest offset in `readings`."""
-        offset = 0
+        offset = self.time.offset
         if self.time.zoned and readings is not None and len(readings):
             latest = np.argmax(readings.time)
             offset = int(readings.clock[latest] - readings.time[latest])

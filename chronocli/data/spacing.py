@@ -1,15 +1,15 @@
-"""How often each series is read, and how far ahead to forecast by default."""
+"""How often each series is read."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from chronocli.data.readings import Readings
-from chronocli.data.spans import UNITS, Span
-from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK
+from chronocli.data.spans import Span
+from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 
 NEVER = np.iinfo(np.int64).min // 4  # the last reading of a series that has none
-RECENT = 1000  # readings of a series that show its spacing
+RECENT = 500  # readings of a series that show its spacing
 BURST_JUMP = 200  # pauses this many times longer than a burst lasts make it one visit
 LONGEST_BURST = 2 * HOUR
 
@@ -67,15 +67,15 @@ def recent_visits(readings: Readings, most: int | np.ndarray = RECENT) -> Visits
     rows = rows if read is None else read[rows]
     series = np.repeat(np.arange(readings.series_count, dtype=np.int32), counts)
     time = readings.time[rows]
-    starts = _visit_starts(series, time, readings.series_count)
+    starts = visit_starts(series, time, readings.series_count)
     series, time, rows = series[starts], time[starts], rows[starts]
     within = series[1:] == series[:-1]
     spacing = group_quantile(series[1:][within], np.diff(time)[within], readings.series_count)
     return Visits(series, time, readings.clock[rows], spacing)
 
 
-def _visit_starts(series: np.ndarray, time: np.ndarray, count: int) -> np.ndarray:
-    """Which readings start a visit. A series comes in bursts if its runs of close readings are brief beside its pauses."""
+def visit_starts(series: np.ndarray, time: np.ndarray, count: int) -> np.ndarray:
+    """Which readings start a visit. Runs of close readings are bursts if they are brief beside the pauses."""
     first = np.diff(series, prepend=-1) != 0
     step = np.diff(time, prepend=time[:1])
     starts = first | (step > 0)
@@ -99,32 +99,20 @@ def usual_spacing(readings: Readings) -> np.ndarray:
     return np.where(spacing > 0, spacing, np.quantile(known, 0.5, method="lower") if len(known) else DAY)
 
 
+def typical_spacing(readings: Readings) -> int:
+    """That of the middle series, or 0 if none has two visits."""
+    spacing = recent_visits(readings).spacing
+    return int(np.quantile(spacing[spacing > 0], 0.5, method="lower")) if spacing.any() else 0
+
+
+def some_series(readings: Readings, most: int = 32) -> np.ndarray:
+    """Enough series, evenly picked, to show what is typical."""
+    used = np.flatnonzero(np.diff(readings.offsets))
+    return used[:: len(used) // most + 1]
+
+
 def default_horizon(readings: Readings, calendar: bool) -> Span:
     """A day, 4 weeks, 13 weeks or a year, by the spacing: at most a fifth of the history, and at least 3 readings."""
-    from chronocli.data.schedule import time_to_read  # it builds on this module
+    from chronocli.data.horizon import default_horizon as choose_horizon  # it builds on this module
 
-    spacing = int(np.quantile(usual_spacing(readings), 0.5, method="lower"))
-    times = readings.time[~np.isnan(readings.value)]
-    fifth = int(np.ptp(times)) // 5 if len(times) else 0
-    if not calendar:
-        return Span(int(np.clip(fifth // spacing, 3, 24)))
-    usual = [(0.9 * DAY, Span(1, "d")), (0.9 * WEEK, Span(4, "w")), (1.5 * WEEK, Span(13, "w"))]
-    horizon = next((span for below, span in usual if spacing < below), Span(1, "y"))
-    if horizon.length() > fifth:
-        horizon = _round_span(fifth, spacing, np.floor)
-    needed = time_to_read(readings, 3)
-    end = int(times.max()) if len(times) else 0
-    if horizon.add(end) < end + needed:
-        horizon = _round_span(needed, spacing, np.ceil)
-        if horizon.months > 1 and Span(horizon.months - 1, "mo").add(end) >= end + needed:
-            horizon = Span(horizon.months - 1, "mo")
-        elif horizon.add(end) < end + needed:
-            horizon = Span(horizon.amount + 1, horizon.unit)
-    return Span(horizon.months // 12, "y") if horizon.months and horizon.months % 12 == 0 else horizon
-
-
-def _round_span(length: int, spacing: int, rounding: np.ufunc) -> Span:
-    """A whole number of the largest unit that is fine enough for this length."""
-    units = ["mo"] if spacing >= 28 * DAY else ["d", "h", "min", "s", "ms"]
-    unit = next((unit for unit in units if length >= 3 * UNITS[unit]), units[-1])
-    return Span(max(int(rounding(length / UNITS[unit])), 1), unit)
+    return choose_horizon(readings, calendar)

@@ -1,0 +1,159 @@
+"""A column's cells as labels or as numbers."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = {
+    *["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "<na>", "\\n", "-", "--", "–", "—", "?", ".", ".."],
+    *["missing", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"],
+}
+NO_NUMBER = MISSING | {"none", "inf", "-inf", "+inf", "infinity", "-infinity"}
+FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
+RUNS_IN_A_SPREADSHEET = r"'*[=+\-@\t\r]"
+NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+SAMPLE = 2000
+
+
+def shield(texts: pd.Series) -> pd.Series:
+    """Puts a `'` before text that a spreadsheet would run. Reading takes it off again."""
+    return texts.mask(texts.str.match(RUNS_IN_A_SPREADSHEET), "'" + texts)
+
+
+def unshield(text: str) -> str:
+    return text[1:] if text.startswith("'") and re.match(RUNS_IN_A_SPREADSHEET, text) else text
+
+
+def as_text(cells: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    try:
+        return cells.cast(pa.string())
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
+        return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
+
+
+def distinct_of(cells: pa.ChunkedArray | pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """The distinct cells, and each row's position among them: -1 if it is null."""
+    encoded = pc.dictionary_encode(cells)
+    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
+    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+
+
+def has(texts: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(texts, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def tidied(texts: pa.Array) -> pa.Array:
+    """In lower case, with plain digits and spaces, and none at either end."""
+    if not pc.all(pc.string_is_ascii(texts)).as_py():
+        texts = pc.utf8_normalize(texts, "NFKC")
+    return pc.utf8_lower(pc.utf8_trim(texts, " \t\r\n\0\"'\ufeff\u200b"))
+
+
+def mark_evidence(texts: pa.Array, mark: str, other: str) -> np.ndarray:
+    """Which numbers can be read only if `mark` comes before the fraction and `other` between thousands."""
+    fraction = rf"(\d*[{mark}](\d{{1,2}}|\d{{4,}})|(0?|\d{{4,}})[{mark}]\d+|\d+([{other} ']\d{{2,3}})+[{mark}]\d*)"
+    return has(texts, rf"^[-+]?({fraction}|\d+[{mark}]\d+e[-+]?\d+|\d{{1,3}}([{other}]\d{{2,3}})+[{other}]\d{{3}})$")
+
+
+def bare_numbers(texts: pa.Array) -> pa.Array:
+    """Without currency and percent signs, and with a plain minus."""
+    texts = pc.replace_substring_regex(tidied(texts), r" ?[$€£¥₹%] ?", "")
+    return pc.replace_substring_regex(pc.replace_substring(texts, "’", "'"), r"^(?:\((.*)\)|[−–](.*))$", r"-\1\2")
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: pa.ChunkedArray
+
+    @property
+    def is_text(self) -> bool:
+        kind = self.cells.type
+        return not any(test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean))
+
+    @cached_property
+    def sample(self) -> "Column":
+        """Cells that are not null, from all over the column."""
+        cells = self.cells.drop_null() if self.cells.null_count else self.cells
+        if len(cells) > SAMPLE:
+            rows = np.arange(SAMPLE) * len(cells) // SAMPLE
+            cells = take_rows(cells, rows + rows * 7919 % (len(cells) // SAMPLE))  # uneven, so as to miss no phase
+        return Column(self.name, cells)
+
+    @cached_property
+    def labels(self) -> pd.Categorical:
+        """The cells as text, with categories in order. A blank is the empty text."""
+        codes, distinct = distinct_of(self.cells)
+        texts = [
+            unicodedata.normalize("NFC", unshield(text.strip(" \t\r\n\0\xa0")))
+            for text in as_text(distinct).to_pylist()
+        ]
+        position, names = pd.factorize(
+            pd.Index([*texts, ""] if self.cells.null_count else texts, dtype="str"), sort=True
+        )
+        return pd.Categorical.from_codes(position.astype(np.int32)[codes], names, validate=False)
+
+    def categories(self, missing: tuple[str, ...]) -> pd.Categorical:
+        """Labels, with the spellings of "no reading" as blanks."""
+        blanks = MISSING | {text.strip().lower() for text in missing}
+        names = self.labels.categories
+        return self.labels.remove_categories(names[names.str.lower().isin(blanks)])
+
+    def numbers(self, comma: bool = False, missing: tuple[str, ...] = ()) -> tuple[np.ndarray, np.ndarray]:
+        """The cells as floats, and the rows that hold neither a number nor a blank. `comma` settles `1,234`."""
+        values, unread = self._plain_numbers(comma), np.zeros(0, np.int64)
+        if values is None:
+            codes, distinct = distinct_of(as_text(self.cells))
+            values, bad = _spelled_numbers(distinct, comma, missing)
+            values, unread = np.append(values, np.nan)[codes], np.flatnonzero(np.append(bad, False)[codes])
+        blank = np.isinf(values)
+        if missing:
+            blank |= np.isin(values, _spelled_numbers(pa.array(missing, pa.string()), comma, ())[0])
+        return np.where(blank, np.nan, values) if blank.any() else values, unread
+
+    def _plain_numbers(self, comma: bool) -> np.ndarray | None:
+        if self.is_text and (comma or not pa.types.is_string(self.cells.type)):
+            return None
+        try:
+            self.cells[:100].cast(pa.float64(), safe=False)  # a failing cast of all cells is slow
+            return self.cells.cast(pa.float64(), safe=False).to_numpy()
+        except pa.ArrowInvalid:
+            return None
+
+
+def take_rows(cells: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
+    """Ascending rows, chunk by chunk: Arrow's own `take` would first copy the whole column."""
+    starts = np.cumsum([0, *map(len, cells.chunks)])
+    parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+    taken = [chunk.take(part - start) for chunk, part, start in zip(cells.chunks, parts, starts, strict=False)]
+    return pa.chunked_array([pa.concat_arrays(taken)] if taken else [], cells.type)
+
+
+def _spelled_numbers(texts: pa.Array, comma: bool, missing: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+    tidy = tidied(texts)
+    blanks = pa.array(sorted(NO_NUMBER | {text.strip().lower() for text in missing}))
+    blank = pc.is_in(tidy, blanks).to_numpy(zero_copy_only=False)
+    plain = has(tidy, r"^[-+]?\d+$" if comma else NUMBER)
+    values = pc.if_else(plain, tidy, None).cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    rest = ~plain & ~blank
+    if rest.any():
+        values[rest] = _marked_numbers(bare_numbers(tidy.filter(rest)), comma)
+    return np.where(blank, np.nan, values), np.isnan(values) & ~blank
+
+
+def _marked_numbers(texts: pa.Array, comma: bool) -> np.ndarray:
+    """Numbers with decimal and thousands marks, and flags such as `yes`."""
+    flag = pc.index_in(texts, pa.array(FLAGS))
+    commas = ~mark_evidence(texts, ".", ",") if comma else mark_evidence(texts, ",", ".")
+    with_points = pc.replace_substring(pc.replace_substring(texts, ".", " "), ",", ".")
+    texts = pc.if_else(commas, with_points, pc.replace_substring(texts, ",", " "))
+    grouped = has(texts, r"^[-+]?\d{1,3}([ ']\d{2,3})*[ ']\d{3}(\.\d*)?$")
+    texts = pc.if_else(grouped, pc.replace_substring_regex(texts, "[ ']", ""), texts)
+    texts = pc.if_else(has(texts, NUMBER), texts, pa.array(FLAGS.values()).take(flag))
+    return texts.cast(pa.float64()).to_numpy(zero_copy_only=False)

@@ -1,0 +1,40 @@
+"""A value such as -200 or 9999 that stands for "no reading"."""
+
+import re
+
+import numpy as np
+
+SENTINEL = re.compile(r"-?(9{2,}(\.9+|8)?|8{4,}|7{4,}|255|3276[78]|6553[56]|214748364[78]|4294967295|.*e\+\d+)$")
+ROWS_SEEN = 200_000
+
+
+def find_filler(values: np.ndarray, series: np.ndarray, is_target: bool) -> float | None:
+    """The lowest or highest value, if it is repeated and lies far outside the rest."""
+    if np.isnan(values).all():
+        return None
+    for side, extreme in ((-1, np.nanmin(values)), (1, np.nanmax(values))):
+        hits = values == extreme
+        if hits.sum() < 2 or (extreme == 0 and (is_target or hits.mean() > 0.005)):
+            continue  # a target's zeros are closed days and sold-out shelves
+        beside = np.bincount(series[hits], minlength=series.max() + 1).astype(bool)[series] & ~hits & ~np.isnan(values)
+        rest = side * values[beside]  # the rest of the series that hold it, turned so that the extreme lies above
+        if len(rest) >= 10 and _is_far(side * extreme, rest, side, int(hits.sum())):
+            return float(extreme)
+    return None
+
+
+def _is_far(extreme: float, rest: np.ndarray, side: int, repeats: int) -> bool:
+    gap = extreme - rest.max()
+    some = rest[:: len(rest) // ROWS_SEEN + 1]
+    low, lower, upper, high = np.quantile(some, [0.01, 0.25, 0.75, 0.99])
+    spread, distinct = (high - low) or np.ptp(rest), np.unique(some)
+    if SENTINEL.match(f"{side * extreme:.12g}") and gap > spread and (len(distinct) > 1 or abs(extreme) > 900):
+        return True
+    if repeats < 3 or len(distinct) < 2:
+        return False
+    if side == 1:  # a high value may be a real payday
+        return bool(gap > 50 * spread and len(distinct) >= 10)
+    only_negative = extreme > 0 and rest.max() <= 0
+    if only_negative and len(distinct) >= 10:
+        return bool(gap > 5 * np.median(np.diff(distinct[-10:])) and (gap > 0.1 * (upper - lower) or extreme % 1 == 0))
+    return bool(gap > 3 * spread and (only_negative or len(distinct) >= 10))

@@ -1,0 +1,105 @@
+"""Reading files: for the first time, or again with the choices that were stored."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.build import build_readings
+from chronocli.data.choose import choose_schema
+from chronocli.data.marks import has_decimal_comma
+from chronocli.data.merge import readings_of
+from chronocli.data.names import listed
+from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
+from chronocli.data.sheet import Sheet
+from chronocli.data.sources import Sources, read_table
+from chronocli.data.spacing import some_series, typical_spacing
+from chronocli.data.table import Table
+from chronocli.data.units import DAY
+from chronocli.errors import DataError
+from chronocli.settings import ReadSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    readings: Readings
+    schema: Schema
+    source: Table
+    row: np.ndarray  # (reading,) its row in `table`: the first, if several were merged; -1 for an empty period
+    findings: Counter[str]  # how many rows were left out or merged, and why
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The cells as they were written."""
+        return self.source.to_frame()
+
+
+def read_readings(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> tuple[Readings, Schema]:
+    """Unless a target is needed, the likeliest column stands in for a missing one."""
+    loaded = read_rows(sources, settings, need_target=need_target)
+    return loaded.readings, loaded.schema
+
+
+def read_again(sources: Sources, schema: Schema) -> Readings:
+    """With the stored choices. The readings may be empty."""
+    return read_rows(sources, schema).readings
+
+
+def read_channels(sources: Sources, settings: ReadSettings, label: str | None = None) -> tuple[Readings, Schema]:
+    """A series for each id, with no target: the numeric columns are past columns, and the label is a text column."""
+    loaded = read_rows(sources, settings, channels=True, label=label)
+    return loaded.readings, loaded.schema
+
+
+def read_rows(
+    sources: Sources,
+    choices: ReadSettings | Schema,
+    *,
+    channels: bool = False,
+    label: str | None = None,
+    need_target: bool = True,
+) -> Loaded:
+    if isinstance(choices, Schema):
+        return load_again(table_for(sources, choices), choices)
+    table = read_table(sources, [*choices.time, *choices.target, *choices.id, *choices.known])
+    return load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
+
+
+def load_table(
+    table: Table, settings: ReadSettings, *, channels: bool = False, label: str | None = None, need_target: bool = True
+) -> Loaded:
+    sheet = choose_schema(table, settings, need_target=need_target, channels=channels, label=label)
+    readings, row, findings = build_readings(sheet, again=False)
+    schema = sheet.schema
+    if not len(readings):
+        raise DataError(
+            f"{table.name} has no rows left: {listed(f'{count:,} {what}' for what, count in findings.items())}"
+        )
+    if schema.targets and np.isnan(readings.value).all():
+        raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row")
+    dates_only = schema.time.dates_only if not settings.per else schema.calendar and not (readings.clock % DAY).any()
+    spacing = typical_spacing(readings_of(readings, some_series(readings)))
+    schema = replace(
+        schema, time=replace(schema.time, dates_only=dates_only, spacing=spacing), separator=table.separator
+    )
+    return Loaded(readings, schema, table, row, findings)
+
+
+def load_again(table: Table, schema: Schema) -> Loaded:
+    if not table.columns:  # a file of no bytes has no rows either
+        table = read_table(pd.DataFrame(columns=list(schema.source_names)))
+    readings, row, findings = build_readings(sheet_for(table, schema), again=True)
+    return Loaded(readings, schema, table, row, findings)
+
+
+def table_for(sources: Sources, schema: Schema) -> Table:
+    return read_table(sources, [*schema.time.columns, *schema.targets[:5], *schema.ids], schema.separator)
+
+
+def sheet_for(table: Table, schema: Schema) -> Sheet:
+    """The stored decimal mark holds unless the table shows another."""
+    first = [found for name in (*schema.targets[:5], *schema.roles.known) if (found := table.find(name))]
+    return Sheet(table, replace(schema, decimal_comma=has_decimal_comma(table, first, schema.decimal_comma)))

@@ -1,0 +1,84 @@
+"""Matching column names, and what a name hints at."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+TIME_WORDS = {
+    *["time", "timestamp", "datetime", "date", "ds", "ts", "dt", "day", "week", "month", "quarter", "year"],
+    *["period", "epoch", "unix", "when", "updated", "created", "datum", "zeit", "fecha", "jahr"],
+}
+ID_WORDS = {
+    *["id", "key", "code", "series", "station", "site", "sensor", "device", "meter", "machine", "host", "server"],
+    *["store", "shop", "branch", "item", "product", "sku", "location", "region", "city", "country", "zone"],
+    *["symbol", "ticker", "subject", "patient", "node", "plant", "room", "building", "name", "metric"],
+}
+PART_WORDS = {
+    "year": ["year", "yr", "yyyy", "jahr", "año"],
+    "quarter": ["quarter", "qtr"],
+    "month": ["month", "mnth", "mon", "mo", "monat", "mes"],
+    "week": ["week", "wk", "weekofyear", "isoweek"],
+    "day": ["day", "dd", "dy", "dayofmonth", "tag"],
+    "day of year": ["doy", "dayofyear"],
+    "hour": ["hour", "hr", "hh", "hourofday", "hourending", "stunde", "hora"],
+    "minute": ["minute", "mi"],
+    "second": ["second", "sec", "ss"],
+}
+UNNAMED = re.compile(r"column \d+$")
+
+
+@lru_cache(maxsize=100_000)
+def folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().casefold()
+
+
+def words_of(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def is_time_name(name: str) -> bool:
+    return not TIME_WORDS.isdisjoint(words_of(name))
+
+
+def is_id_name(name: str) -> bool:
+    words = words_of(name)
+    last = words[-2:-1] if words[-1:] in (["number"], ["no"], ["nbr"]) else words[-1:]
+    return not ID_WORDS.isdisjoint(last) or words[:1] == ["id"]
+
+
+def part_named(name: str) -> str | None:
+    """The part of a time that this name stands for, such as `hour` for `hr`."""
+    word = "".join(words_of(name))
+    return next((part for part, words in PART_WORDS.items() if word in words), None)
+
+
+def starred(pattern: str, name: str) -> tuple[str, ...] | None:
+    """The text that each `*` of the pattern stands for in this name, or None if it does not match."""
+    first, *pieces = folded(pattern).split("*")
+    rest = folded(name)
+    if not pieces:
+        return () if first == rest else None
+    if not rest.startswith(first) or not rest[len(first) :].endswith(pieces[-1]):
+        return None
+    rest, stars = rest[len(first) : len(rest) - len(pieces[-1])], []
+    for piece in pieces[:-1]:
+        if (at := rest.find(piece)) < 0:
+            return None
+        stars.append(rest[:at])
+        rest = rest[at + len(piece) :]
+    return (*stars, rest)
+
+
+def matches(pattern: str, name: str) -> bool:
+    return starred(pattern, name) is not None
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    """Names for a one-line message."""
+    names = [re.sub(r"[\x00-\x1f\x7f]+", " ", name)[:60] for name in names]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
