@@ -13,9 +13,22 @@ if TYPE_CHECKING:
     from chronocli.api import load, refit, train
     from chronocli.forecasting.model import Model
     from chronocli.nets.encodings import ChronoVec
+    from chronocli.represent.api import pretrain, train_classifier
+    from chronocli.represent.classifier import Classifier
+    from chronocli.represent.embedder import Embedder
 
 # These load on first use, so that `chrono --help` needs neither pandas nor torch.
-_HOMES = {"train": "api", "refit": "api", "load": "api", "Model": "forecasting.model", "ChronoVec": "nets.encodings"}
+_HOMES = {
+    "train": "api",
+    "refit": "api",
+    "load": "api",
+    "Model": "forecasting.model",
+    "ChronoVec": "nets.encodings",
+    "pretrain": "represent.api",
+    "train_classifier": "represent.api",
+    "Embedder": "represent.embedder",
+    "Classifier": "represent.classifier",
+}
 
 __all__ = [
     "CheckFailed",
@@ -23,12 +36,16 @@ __all__ = [
     "ChronoNote",
     "ChronoVec",
     "ChronoWarning",
+    "Classifier",
     "DataError",
+    "Embedder",
     "Model",
     "UsageError",
     "load",
+    "pretrain",
     "refit",
     "train",
+    "train_classifier",
 ]
 
 

@@ -21,6 +21,13 @@ COMMANDS = {
     "train": "train",
     "predict": "predict",
     "update": "train",
+    "score": "judge",
+    "backtest": "judge",
+    "compare": "judge",
+    "tune": "judge",
+    "pretrain": "represent",
+    "embed": "represent",
+    "classify": "represent",
 }
 BUG, INTERRUPTED, CLOSED_PIPE, TERMINATED = 1, 130, 141, 143
 
