@@ -11,6 +11,7 @@ from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning
 
 if TYPE_CHECKING:
     from chronocli.api import load, refit, train
+    from chronocli.api_judging import backtest, compare, score, tune
     from chronocli.forecasting.model import Model
     from chronocli.nets.encodings import ChronoVec
     from chronocli.represent.api import pretrain, train_classifier
@@ -29,6 +30,7 @@ _HOMES = {
     "Embedder": "represent.embedder",
     "Classifier": "represent.classifier",
 }
+_HOMES |= dict.fromkeys(["score", "backtest", "compare", "tune"], "api_judging")
 
 __all__ = [
     "CheckFailed",

@@ -1,5 +1,6 @@
 """Forecasts of rows whose truth is known."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,12 @@ class Checked:
 
     questions: Questions
     quantiles: np.ndarray  # (question, level)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Checked"]) -> "Checked":
+        row = np.concatenate([part.questions.row for part in parts])
+        origin = np.concatenate([part.questions.origin for part in parts])
+        return cls(Questions(row, origin), np.concatenate([part.quantiles for part in parts]))
 
     def __len__(self) -> int:
         return len(self.questions)

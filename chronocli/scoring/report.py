@@ -72,6 +72,11 @@ def figures(outcomes: Outcomes) -> Figures:
     return row | {"too_few": len(outcomes) < FEWEST_READINGS or len(np.unique(outcomes.time)) < FEWEST_TIMES}
 
 
+def baseline_deviations(outcomes: Outcomes) -> dict[str, float]:
+    misses = {name: np.abs(values - outcomes.truth) for name, values in outcomes.baselines.items()}
+    return {name: float(np.nanmean(miss)) for name, miss in misses.items() if np.isfinite(miss).any()}
+
+
 def caveats(row: Figures) -> list[str]:
     """What a reader of this row should be told."""
     if row["too_few"]:
@@ -104,11 +109,10 @@ def _coverage(outcomes: Outcomes) -> dict[str, float]:
 
 def _gain(outcomes: Outcomes) -> Figures:
     """The best baseline, and the share of its deviation that the model saves, on the rows that both forecast."""
-    misses = {name: np.abs(values - outcomes.truth) for name, values in outcomes.baselines.items()}
-    deviations = {name: float(np.nanmean(miss)) for name, miss in misses.items() if np.isfinite(miss).any()}
+    deviations = baseline_deviations(outcomes)
     if not deviations:
         return {}
     best = min(deviations, key=deviations.__getitem__)
-    own = float(np.abs(outcomes.forecast - outcomes.truth)[np.isfinite(misses[best])].mean())
+    own = float(np.abs(outcomes.forecast - outcomes.truth)[np.isfinite(outcomes.baselines[best])].mean())
     gain = 1 - own / deviations[best] if deviations[best] else None
     return {"baseline": best, "baseline_deviation": deviations[best], "gain": gain}

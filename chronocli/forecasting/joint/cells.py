@@ -54,7 +54,7 @@ def find_cells(readings: Readings, questions: Questions, settings: JointSettings
     count = parts.groupby(["series", "cell"])["cell"].transform("size").to_numpy()
     weight = 1 / count if settings.total is None else np.ones(len(parts))
     rows["weight"] = weight[: len(rows)]
-    table["already"] = np.bincount(read["cell"], weight[len(rows) :] * read["value"], len(table))
+    table["already"] = np.bincount(read["cell"], weight[len(rows) :] * read["value"], len(table)).astype(float)
     return Cells(keys, summed_by, rows.reset_index(drop=True), table.rename(columns={"period": "time"}))
 
 

@@ -80,9 +80,8 @@ def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataF
     used = [check.scorable(readings) for name, check in checks.items() if name != "train"]
     if sum(map(len, used)) < FEWEST_HELD_OUT:
         used = [check.scorable(readings) for check in checks.values()]
-    row = np.concatenate([check.questions.row for check in used]).astype(np.int64)
-    origin = np.concatenate([check.questions.origin for check in used]).astype(np.int64)
-    quantiles = np.concatenate([check.quantiles for check in used])
+    joined = Checked.joined(used)
+    row, origin, quantiles = joined.questions.row, joined.questions.origin, joined.quantiles
     checked, series = np.unique(np.searchsorted(readings.offsets, row, side="right") - 1, return_inverse=True)
     place = row - readings.offsets[checked[series]]
     readings = readings_of(readings, checked)

@@ -1,0 +1,126 @@
+"""Encodings and architectures side by side, with a test of whether their differences are more than noise."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import Any, get_args, get_type_hints
+
+import numpy as np
+import pandas as pd
+
+from chronocli.analysis.backtest import for_tasks
+from chronocli.analysis.judging_settings import CompareSettings
+from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
+from chronocli.errors import DataError
+from chronocli.parallel.pool import Progress, open_pool
+from chronocli.parallel.settings import ParallelSettings
+from chronocli.scoring.checked import Checked
+from chronocli.scoring.levels import MEDIAN
+from chronocli.scoring.report import Figures, Report, deviation_report
+from chronocli.scoring.uncertainty import paired_p_value
+from chronocli.settings import ModelSettings
+from chronocli.training.fit import fit_forecaster
+
+STRETCHES = ("train", "validation", "test")
+SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Contender:
+    arch: str
+    encoding: str
+    report: Report  # of all its seeds together
+    difference: float  # in test deviation, from the reference
+    p_value: float | None  # allowing for the number of comparisons; None for the reference
+
+    @property
+    def verdict(self) -> str:
+        if self.p_value is None:
+            return "reference"
+        return "noise" if self.p_value >= SIGNIFICANCE else "worse" if self.difference > 0 else "better"
+
+
+def compare(
+    readings: Readings,
+    schema: Schema,
+    settings: ModelSettings,
+    plan: CompareSettings,
+    parallel: ParallelSettings,
+    progress: Progress | None = None,
+) -> list[Contender]:
+    """The reference is the best on validation, so that the test stretch has no say in choosing it."""
+    settings = replace(for_tasks(settings, readings, schema), prior=False)
+    archs = _choices("arch", plan.arch, without=() if settings.history else ("patch",))
+    variants = list(product(archs, _choices("encoding", plan.encoding)))
+    seeds = [(settings.seed + step) % 2**32 for step in range(plan.seeds)]
+    runs = [replace(settings, arch=arch, encoding=code, seed=seed) for (arch, code), seed in product(variants, seeds)]
+    with open_pool(parallel, len(runs)) as pool:
+        checks = pool.map(partial(checks_of, readings, schema), runs, progress)
+    by_variant = [checks[start : start + len(seeds)] for start in range(0, len(checks), len(seeds))]
+    if not all(len(check["test"]) for check in checks):
+        raise DataError("There are too few rows to hold any out, so models cannot be compared.")
+
+    reports = [_pooled_report(readings, schema, each) for each in by_variant]
+    choosing = "validation" if reports[0]["validation"]["readings"] else "train"
+    reference = int(np.argmin([report[choosing]["deviation"] for report in reports]))
+    deviations = [_test_deviations(readings, each) for each in by_variant]
+    differences = [(each - deviations[reference]).dropna() for each in deviations]
+    p_values = _holm({place: _p_value(readings, each) for place, each in enumerate(differences) if place != reference})
+    return [
+        Contender(*variant, reports[place], float(differences[place].mean()), p_values.get(place))
+        for place, variant in enumerate(variants)
+    ]
+
+
+def comparison_rows(contenders: list[Contender]) -> pd.DataFrame:
+    """A row for each model: the test stretch's figures, then the deviations of the other two."""
+
+    def row(each: Contender) -> Figures:
+        judged = {"difference": each.difference, "p_value": each.p_value, "verdict": each.verdict}
+        others = {
+            f"{stretch}_{name}": value
+            for stretch in STRETCHES[:2]
+            for name, value in each.report[stretch].items()
+            if name.startswith("deviation")
+        }
+        return {"arch": each.arch, "encoding": each.encoding, **judged, **each.report["test"], **others}
+
+    return pd.DataFrame(map(row, contenders))
+
+
+def checks_of(readings: Readings, schema: Schema, settings: ModelSettings) -> dict[str, Checked]:
+    fit = fit_forecaster(readings, schema.roles, schema.calendar, settings)
+    return {name: check.scorable(readings) for name, check in fit.checks.items()}
+
+
+def _choices(setting: str, asked: tuple[str, ...], without: tuple[str, ...] = ()) -> list[Any]:
+    names = [name.strip() for text in asked for name in text.split(",")]
+    every = [name for name in get_args(get_type_hints(ModelSettings)[setting]) if name not in without]
+    return list(dict.fromkeys(names)) or every
+
+
+def _pooled_report(readings: Readings, schema: Schema, seeds: list[dict[str, Checked]]) -> Report:
+    pooled = {stretch: Checked.joined([checks[stretch] for checks in seeds]) for stretch in STRETCHES}
+    report = deviation_report(readings, pooled, schema.calendar)
+    return {stretch: row | {"readings": row["readings"] // len(seeds)} for stretch, row in report.items()}
+
+
+def _test_deviations(readings: Readings, seeds: list[dict[str, Checked]]) -> pd.Series:
+    """By seed, row and origin, so that two models' deviations pair up."""
+    tests = Checked.joined([checks["test"] for checks in seeds])
+    seed = np.repeat(np.arange(len(seeds)), [len(checks["test"]) for checks in seeds])
+    deviation = pd.Series(np.abs(tests.quantiles[:, MEDIAN] - readings.value[tests.questions.row]))
+    return deviation.groupby([seed, tests.questions.row, tests.questions.origin]).mean()
+
+
+def _p_value(readings: Readings, difference: pd.Series) -> float:
+    seed, row, origin = difference.index.to_frame().to_numpy().T
+    return paired_p_value(difference.to_numpy(), readings.time[row], origin, seed)
+
+
+def _holm(p_values: dict[int, float]) -> dict[int, float]:
+    """Holm's correction: among many comparisons, one would look real by chance."""
+    order = sorted(p_values, key=p_values.__getitem__)
+    scaled = [p_values[place] * (len(order) - rank) for rank, place in enumerate(order)]
+    return dict(zip(order, np.minimum(np.maximum.accumulate(scaled), 1).tolist(), strict=True))

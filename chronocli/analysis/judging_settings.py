@@ -1,0 +1,44 @@
+"""What can be chosen in `score`, `backtest`, `compare` and `tune`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from chronocli.settings import Settings, option
+
+Breakdown = Literal["series", "month", "lead"]
+
+
+@dataclass(frozen=True)
+class ScoreSettings(Settings):
+    """Of the report that `score` and `backtest` share."""
+
+    title = "The report"
+
+    by: Breakdown | None = option(None, "Breaks the report down.")
+    fail_above: float | None = option(None, "Exits with 4 if the average deviation is above this.", "X", least=0)
+
+
+@dataclass(frozen=True)
+class BacktestSettings(Settings):
+    title = "The backtest"
+
+    folds: int | None = option(None, "Cutoffs to forecast from. By default, up to 5.", "N", least=1, most=10_000)
+    stride: str | None = option(None, "The time between cutoffs. By default, the horizon.", "SPAN")
+    train_every: int = option(1, "Trains anew at every Nth cutoff only.", "N", least=1, most=10_000)
+
+
+@dataclass(frozen=True)
+class CompareSettings(Settings):
+    title = "The comparison"
+
+    arch: tuple[str, ...] = option((), "Networks, of mlp, gru and patch. Repeatable. By default, all.", "NAME")
+    encoding: tuple[str, ...] = option((), "Of chronovec, time2vec, raw and none. Repeatable. By default, all.", "NAME")
+    seeds: int = option(3, "Trainings of each model.", "N", least=1, most=100)
+
+
+@dataclass(frozen=True)
+class TuneSettings(Settings):
+    title = "The search"
+
+    budget: str = option("10min", "How long to search.", "SPAN")
+    trials: int = option(1000, "Stops after this many trials, if the budget lasts.", "N", least=1, most=100_000)

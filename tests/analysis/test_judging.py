@@ -1,0 +1,108 @@
+"""`backtest`, `compare` and `tune`."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import chronocli
+
+QUICK = {"steps": 0, "jobs": 1}
+
+
+def hourly(days=30, sites="ab"):
+    time = pd.date_range("2024-01-01", periods=24 * days, freq="h")
+    rows = pd.DataFrame({"site": np.repeat(list(sites), len(time)), "time": np.tile(time, len(sites))})
+    noise = np.random.default_rng(0).normal(size=len(rows))
+    return rows.assign(load=50 + 10 * np.sin(rows["time"].dt.hour / 24 * 2 * np.pi) + noise)
+
+
+@pytest.fixture
+def data(chrono):
+    hourly().to_csv("a.csv", index=False)
+
+
+def test_backtest_rows_are_the_horizon_after_each_cutoff(chrono, data):
+    run = chrono("backtest a.csv --target load --folds 3 --steps 0 --jobs 1")
+    rows = run.rows(parse_dates=["time", "cutoff"])
+    assert list(rows) == ["site", "time", "cutoff", "actual", "forecast", "lo80", "hi80", "lo95", "hi95", "baseline"]
+    assert rows["cutoff"].unique().tolist() == list(pd.date_range("2024-01-27 23:00", periods=3))
+    assert ((rows["time"] - rows["cutoff"]) / pd.Timedelta("1h")).tolist() == list(range(1, 25)) * 6
+    assert rows["actual"].to_numpy() == pytest.approx(rows.merge(hourly())["load"].to_numpy())
+    assert (rows["forecast"] - rows["actual"]).abs().mean() < 1.2
+    assert "last value" in run.stderr
+
+
+@pytest.mark.parametrize("train_every", [1, 2])
+def test_backtest_sees_nothing_after_a_cutoff(train_every):
+    rows = hourly()
+    spoilt = rows.assign(load=rows["load"] + 30 * (rows["time"] >= "2024-01-30"))
+    found = [chronocli.backtest(each, "load", folds=2, train_every=train_every, **QUICK) for each in (rows, spoilt)]
+    pd.testing.assert_frame_equal(*(each.drop(columns=["actual", "baseline"]) for each in found))
+
+
+def test_backtest_does_not_depend_on_jobs():
+    found = [chronocli.backtest(hourly(), "load", folds=2, steps=10, jobs=jobs) for jobs in (1, 2)]
+    pd.testing.assert_frame_equal(*found, check_exact=True)
+
+
+def test_backtest_steps_over_gaps_and_by_calendar_months():
+    rows = hourly()
+    gappy = chronocli.backtest(rows[~rows["time"].between("2024-01-20", "2024-01-28 23:00")], "load", **QUICK)
+    assert gappy.groupby("cutoff").size().tolist() == [48] * 5
+    months = pd.DataFrame({"month": pd.date_range("2015-01-31", periods=60, freq="ME"), "y": np.arange(60) % 12})
+    by_lead = chronocli.backtest(months, "y", horizon="3mo", folds=4, by="lead", **QUICK)
+    assert by_lead[["lead", "readings"]].to_numpy().tolist() == [["1mo", 4], ["2mo", 4], ["3mo", 4]]
+
+
+def test_backtest_on_a_terminal(chrono, data):
+    shown = chrono("backtest a.csv --target load --folds 2 --steps 0 --jobs 1", terminal=True).stdout
+    assert all(text in shown for text in ("from 2 cutoffs", "24h", "By series", "80% interval", "seasonal naive"))
+    assert max(map(len, shown.splitlines())) <= 80
+
+
+def test_backtest_refuses_more_folds_than_fit(chrono, data):
+    run = chrono("backtest a.csv --target load --folds 100")
+    assert run.status == 2
+    assert "room for 29 folds" in run.stderr
+
+
+def test_compare_finds_a_real_difference(chrono, data):
+    line = "compare a.csv --target load --no-history --arch mlp --encoding none,chronovec --seeds 2 --steps 60 --jobs 1"
+    rows = chrono(line).rows().set_index("encoding")
+    assert rows["verdict"].to_dict() == {"none": "worse", "chronovec": "reference"}
+    assert rows["difference"]["none"] == pytest.approx(rows["deviation"]["none"] - rows["deviation"]["chronovec"])
+
+
+def test_compare_calls_noise_noise(chrono):
+    rows = hourly()
+    rows.assign(load=np.random.default_rng(1).normal(size=len(rows))).to_csv("a.csv", index=False)
+    line = "compare a.csv --target load --no-history --arch mlp --encoding none --encoding raw --seeds 2 --steps 20"
+    shown = chrono(f"{line} --jobs 1", terminal=True).stdout
+    assert all(text in shown for text in ("train", "validation", "test", "reference", "noise"))
+
+
+def test_compare_names_a_wrong_choice(chrono, data):
+    run = chrono("compare a.csv --target load --arch lstm")
+    assert (run.status, "mlp, gru, patch" in run.stderr) == (2, True)
+
+
+def test_tune_never_sees_the_test_stretch_and_its_file_trains(chrono, data):
+    line = "tune a.csv --target load --trials 3 --steps 10 --members 1 --jobs 1"
+    assert chrono(f"{line} --output tuned.toml").status == 0
+    text = Path("tuned.toml").read_text()
+    assert tomllib.loads(text).items() >= {"target": ["load"], "steps": 10, "members": 1}.items()
+    assert "of 2 trials" in text
+    rows = hourly()
+    rows.assign(load=rows["load"] + 9 * (rows["time"] >= "2024-01-29")).to_csv("a.csv", index=False)
+    assert chrono(line).stdout == text
+    assert chrono("train a.csv --config tuned.toml").status == 0
+
+
+def test_tune_keeps_to_its_budget(chrono, data):
+    run = chrono("tune a.csv --target load --budget 1ms --steps 0 --jobs 1")
+    assert "no time for a trial" in run.stderr
+    assert tomllib.loads(run.stdout) == {"target": ["load"], "steps": 0}
+    assert chrono("tune a.csv --target load --budget 5").status == 2
