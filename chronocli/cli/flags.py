@@ -100,9 +100,11 @@ def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kind
                 value, source = values.pop(flag.name), context.get_parameter_source(flag.name)
                 if source is not None and source.name == "COMMANDLINE":
                     chosen[flag.name] = value
+            if "context" in inspect.signature(function).parameters:  # typer gives a command only one
+                values["context"] = context
             function(**values, **{name: kind.from_values(chosen) for name, kind in kinds.items()})
 
-        return _swapped(function, with_settings, kinds, flags + others)
+        return _swapped(function, with_settings, [*kinds, "context"], flags + others)
 
     return decorate
 

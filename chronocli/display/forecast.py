@@ -54,7 +54,7 @@ def _plot(forecast: Forecast, rows: np.ndarray) -> Plot:
         start, end = answer.time[rows[[0, -1]]]
         own = own[np.isfinite(readings.value[own]) & (readings.time[own] <= end)]
         recent = np.count_nonzero(readings.time[own] >= start - LOOK_BACK * (end - start))
-        own = own[-np.clip(recent, max(FEWEST_PLOTTED, min(len(rows), MOST_PLOTTED)), MOST_PLOTTED) :]
+        own = own[-np.clip(recent, max(FEWEST_PLOTTED, LOOK_BACK * len(rows)), MOST_PLOTTED) :]
         traces.append(Trace("readings", "readings", time_axis(readings.clock[own], calendar), readings.value[own]))
     return Plot(series_name(key.iloc[0]) if key.shape[1] else forecast.schema.targets[0], traces)
 

@@ -21,6 +21,7 @@ LOOKS: dict[Look, tuple[str, str]] = {
 ASCII_FRAME = str.maketrans("┌┐└┘─│", "++++-|")
 HEIGHT = 10
 WIDEST = 110
+LONG_GAP = 4  # usual steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,12 @@ class Plot:
 
 
 def _points(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
-    x, y = trace.x, np.asarray(trace.y, float)
-    if trace.look == "band":  # its outline: along the low edge, and back along the high one
-        x, y = np.concatenate([x, x[::-1]]), np.concatenate([y[0], y[1, ::-1]])
-    return x[np.isfinite(y)], y[np.isfinite(y)]
+    """A NaN breaks the line: at each long gap, and between the two edges of a band."""
+    edges = np.atleast_2d(np.asarray(trace.y, float))
+    known = np.isfinite(edges).all(axis=0)
+    x, edges = trace.x[known], edges[:, known]
+    steps = np.diff(x)
+    gaps = np.flatnonzero(steps > LONG_GAP * np.quantile(steps, 0.9, method="lower")) + 1 if len(steps) else []
+    breaks = np.append(gaps, len(x)).astype(int)
+    x, edges = np.insert(x, breaks, x[breaks - 1]), np.insert(edges, breaks, np.nan, axis=1)
+    return np.tile(x, len(edges)), edges.ravel()

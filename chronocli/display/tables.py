@@ -41,19 +41,23 @@ def frame_table(rows: "pd.DataFrame", *, title: str = "", most: int = MOST_ROWS,
     from chronocli.display.formats import spelt_out
 
     shown = rows.head(most)
-    cells = [[_cell(value, digits) for value in column.to_pylist()] for column in spelt_out(shown).columns]
+    cells = [_cells(column.to_pylist(), digits) for column in spelt_out(shown).columns]
     is_number = [dtype.kind in "fiu" for dtype in rows.dtypes]
     left = is_number.index(True) if any(is_number) else len(is_number)
     table = text_table([str(name) for name in rows.columns], zip(*cells, strict=True), title=title, left=left)
     if len(rows) > most:
-        table.caption = plain(f"and {len(rows) - most:,} more rows: --output FILE or a pipe gets them all", "dim")
+        table.caption = plain(f"and {len(rows) - most:,} more rows, which --output FILE or a pipe gets", "dim")
         table.caption_justify = "left"
     return table
 
 
-def _cell(value: object, digits: int | None) -> str:
-    if value is None:
-        return ""
-    if isinstance(value, float):
-        return figure(value, digits) if digits else f"{value:.12g}"
-    return str(value)
+def _cells(values: list[object], digits: int | None) -> list[str]:
+    if not any(isinstance(value, float) for value in values):
+        return ["" if value is None else str(value) for value in values]
+    texts = [
+        (figure(value, digits) if digits else f"{value:.12g}") if isinstance(value, float) else "" for value in values
+    ]
+    if digits or any("e" in text for text in texts):
+        return texts
+    decimals = max(len(text.partition(".")[2]) for text in texts)  # the same in each row, so that the points line up
+    return [text and f"{float(text):.{decimals}f}" for text in texts]

@@ -2,7 +2,8 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -33,15 +34,16 @@ class Archive:
 
 
 def write_archive(path: Path, archive: Archive) -> None:
-    manifest = {"format": FORMAT, "kind": archive.kind, "contents": archive.contents}
     members = {
-        MANIFEST: json.dumps(manifest, indent=1).encode(),
         WEIGHTS: safetensors.numpy.save({name: np.array(array, order="C") for name, array in archive.arrays.items()}),
     }
     if archive.table is not None:
         sink = pa.BufferOutputStream()
         pq.write_table(archive.table, sink, compression="zstd")
         members[HISTORY] = sink.getvalue().to_pybytes()
+    checksum = _checksum(archive.contents, map(zlib.crc32, members.values()))
+    manifest = {"format": FORMAT, "kind": archive.kind, "checksum": checksum, "contents": archive.contents}
+    members = {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}
     with locked(path):
         check_replaceable(path, archive.kind)
         with replacing(path) as file, zipfile.ZipFile(file, "w") as container:
@@ -60,6 +62,9 @@ def open_archive(path: Path, kind: Kind, *, table: bool = True) -> Iterator[Arch
             raise _Unsuitable(f"{path}: written by a newer chrono (format {manifest['format']}). Upgrade chrono.")
         if manifest["kind"] != kind:
             raise _Unsuitable(f"{path}: was made by `{MADE_BY[manifest['kind']]}`, not by `{MADE_BY[kind]}`.")
+        others = [member.CRC for member in container.infolist() if member.filename != MANIFEST]
+        if manifest["checksum"] != _checksum(manifest["contents"], others):
+            raise ValueError("the members were changed after they were written")
         arrays = safetensors.numpy.load(_member(container, WEIGHTS))
         stored = _table(_member(container, HISTORY)) if table and HISTORY in container.namelist() else None
         yield Archive(kind, manifest["contents"], arrays, stored)
@@ -100,6 +105,11 @@ def _blaming(path: Path) -> Iterator[None]:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
     except Exception as error:  # four parsers and the model's own builders each fail in their own ways
         raise DataError(f"{path}: is damaged, or is not a chrono model. Restore it, or train again.") from error
+
+
+def _checksum(contents: dict[str, Any], member_checksums: Iterable[int]) -> int:
+    """The zip checks each member alone. This ties them together, so an edited or mixed-up model is noticed too."""
+    return zlib.crc32(json.dumps([contents, sorted(member_checksums)]).encode())
 
 
 def _member(container: zipfile.ZipFile, name: str) -> bytes:

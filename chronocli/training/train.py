@@ -14,6 +14,7 @@ from chronocli.forecasting.seen import Seen
 from chronocli.scoring.report import deviation_report
 from chronocli.settings import ModelSettings
 from chronocli.training.fit import fit_forecaster
+from chronocli.training.threads import limited_threads
 
 Progress = Callable[[float], None]
 
@@ -26,7 +27,8 @@ def train_model(
     *,
     start: Forecaster | None = None,
 ) -> Model:
-    fit = fit_forecaster(readings, schema.roles, schema.calendar, settings, start=start, progress=progress)
+    with limited_threads(settings):
+        fit = fit_forecaster(readings, schema.roles, schema.calendar, settings, start=start, progress=progress)
     report = deviation_report(readings, fit.checks, schema.calendar)
     dependence = fit_dependence(readings, fit.checks)
     history = needed_history(readings, fit.forecaster)
