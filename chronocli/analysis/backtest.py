@@ -8,9 +8,10 @@ import pandas as pd
 
 from chronocli.analysis.judging_settings import BacktestSettings
 from chronocli.data.clock import LocalClock
+from chronocli.data.horizon import default_horizon
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schema import Schema
-from chronocli.data.spacing import default_horizon, ranges, usual_spacing
+from chronocli.data.spacing import ranges, usual_spacing
 from chronocli.data.spans import Span, parse_span
 from chronocli.errors import DataError, UsageError
 from chronocli.forecasting.forecast import within_bounds

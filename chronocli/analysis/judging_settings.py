@@ -5,8 +5,6 @@ from typing import Literal
 
 from chronocli.settings import Settings, option
 
-Breakdown = Literal["series", "month", "lead"]
-
 
 @dataclass(frozen=True)
 class ScoreSettings(Settings):
@@ -14,7 +12,7 @@ class ScoreSettings(Settings):
 
     title = "The report"
 
-    by: Breakdown | None = option(None, "Breaks the report down.")
+    by: Literal["series", "month", "lead"] | None = option(None, "Breaks the report down.")
     fail_above: float | None = option(None, "Exits with 4 if the average deviation is above this.", "X", least=0)
 
 

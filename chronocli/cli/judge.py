@@ -1,5 +1,6 @@
 """`chrono score`, `backtest`, `compare` and `tune`: the commands that judge forecasts and settings."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 FORECAST = typer.Argument(help="What `predict` wrote, or a folder of such files.", show_default=False)
 ACTUALS = typer.Argument(metavar="ACTUALS...", help="The readings that came true.", show_default=False)
+# The model's own --arch and --encoding take one name each, so `compare` declares its flags here.
+ARCHS, ENCODINGS, SEEDS = (
+    typer.Option(help=each.metadata["help"], metavar=each.metadata["metavar"], rich_help_panel=CompareSettings.title)
+    for each in fields(CompareSettings)
+)
 TOML = typer.Option("--output", "-o", metavar="FILE", help="The TOML file to write. By default, standard output.")
 
 
@@ -93,14 +99,16 @@ def backtest(
 
 @command(example="chrono compare data.csv --target occupancy --arch mlp --seeds 5")
 @data_argument()
-@settings_flags(plan=CompareSettings, config=False)
 @settings_flags(
     read=ReadSettings, settings=ModelSettings, parallel=ParallelSettings, without=("arch", "encoding", "prior")
 )
 @output_flags
 def compare(
     data: tuple[str, ...],
-    plan: CompareSettings,
+    *,
+    arch: Annotated[list[str] | None, ARCHS] = None,
+    encoding: Annotated[list[str] | None, ENCODINGS] = None,
+    seeds: Annotated[int, SEEDS] = CompareSettings.seeds,
     read: ReadSettings,
     settings: ModelSettings,
     parallel: ParallelSettings,
@@ -114,6 +122,7 @@ def compare(
     from chronocli.data.load import read_readings
     from chronocli.display.judging import comparison_view
 
+    plan = CompareSettings(tuple(arch or ()), tuple(encoding or ()), seeds)
     with progress("Comparing") as advance:
         contenders = job.compare(*read_readings(data, read), settings, plan, parallel, advance)
     output.write(job.comparison_rows(contenders), lambda: comparison_view(contenders, plan.seeds))
