@@ -43,11 +43,15 @@ __all__ = [
     "Embedder",
     "Model",
     "UsageError",
+    "backtest",
+    "compare",
     "load",
     "pretrain",
     "refit",
+    "score",
     "train",
     "train_classifier",
+    "tune",
 ]
 
 

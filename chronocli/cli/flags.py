@@ -41,7 +41,8 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
 
 
 def command_group(name: str, help: str, *commands: typer.Typer) -> typer.Typer:
-    group = typer.Typer(name=name, help=help, add_completion=False, no_args_is_help=True)
+    example = commands[0].registered_commands[0].epilog
+    group = typer.Typer(name=name, help=help, epilog=example, add_completion=False, no_args_is_help=True)
     for each in commands:
         group.add_typer(each)
     return group

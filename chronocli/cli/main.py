@@ -18,6 +18,7 @@ from chronocli.errors import ChronoError, ChronoWarning, DataError, UsageError
 
 # Each command is the object of that name in that module of `chronocli.cli`, which loads only when it is needed.
 COMMANDS = {
+    "inspect": "inspect",
     "train": "train",
     "predict": "predict",
     "update": "train",

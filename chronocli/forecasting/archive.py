@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,7 +41,7 @@ def write_archive(path: Path, archive: Archive) -> None:
         sink = pa.BufferOutputStream()
         pq.write_table(archive.table, sink, compression="zstd")
         members[HISTORY] = sink.getvalue().to_pybytes()
-    checksum = _checksum(archive.contents, map(zlib.crc32, members.values()))
+    checksum = _checksum(archive.contents, {name: zlib.crc32(content) for name, content in members.items()})
     manifest = {"format": FORMAT, "kind": archive.kind, "checksum": checksum, "contents": archive.contents}
     members = {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}
     with locked(path):
@@ -59,10 +59,10 @@ def open_archive(path: Path, kind: Kind, *, table: bool = True) -> Iterator[Arch
     with _blaming(path), zipfile.ZipFile(path) as container:
         manifest = json.loads(_member(container, MANIFEST))
         if manifest["format"] > FORMAT:
-            raise _Unsuitable(f"{path}: written by a newer chrono (format {manifest['format']}). Upgrade chrono.")
+            raise DataError(f"written by a newer chrono (format {manifest['format']}). Upgrade chrono.")
         if manifest["kind"] != kind:
-            raise _Unsuitable(f"{path}: was made by `{MADE_BY[manifest['kind']]}`, not by `{MADE_BY[kind]}`.")
-        others = [member.CRC for member in container.infolist() if member.filename != MANIFEST]
+            raise DataError(f"was made by `{MADE_BY[manifest['kind']]}`, not by `{MADE_BY[kind]}`.")
+        others = {member.filename: member.CRC for member in container.infolist() if member.filename != MANIFEST}
         if manifest["checksum"] != _checksum(manifest["contents"], others):
             raise ValueError("the members were changed after they were written")
         arrays = safetensors.numpy.load(_member(container, WEIGHTS))
@@ -91,25 +91,21 @@ def check_replaceable(path: Path, kind: Kind) -> None:
         raise DataError(f"{path}: exists and is not a model, so it stays. Name a new file with --model.")
 
 
-class _Unsuitable(DataError):
-    """The file is whole, but not one for this command."""
-
-
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
     try:
         yield
-    except _Unsuitable:
-        raise
+    except DataError as error:  # the file is whole, but not one that this command can use
+        raise DataError(f"{path}: {error}") from error
     except (PermissionError, IsADirectoryError) as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
     except Exception as error:  # four parsers and the model's own builders each fail in their own ways
         raise DataError(f"{path}: is damaged, or is not a chrono model. Restore it, or train again.") from error
 
 
-def _checksum(contents: dict[str, Any], member_checksums: Iterable[int]) -> int:
+def _checksum(contents: dict[str, Any], members: dict[str, int]) -> int:
     """The zip checks each member alone. This ties them together, so an edited or mixed-up model is noticed too."""
-    return zlib.crc32(json.dumps([contents, sorted(member_checksums)]).encode())
+    return zlib.crc32(json.dumps([contents, sorted(members.items())]).encode())
 
 
 def _member(container: zipfile.ZipFile, name: str) -> bytes:

@@ -85,7 +85,7 @@ class Model:
     def forecast(self, history: Readings, request: Request) -> Forecast:
         if request.settings.fail_if_older is not None:
             check_fresh(history, self.schema, request.settings.fail_if_older)
-        readings, questions = pose_questions(history, self.schema, self.forecaster.horizon, request)
+        readings, questions = pose_questions(history, self.schema, self.forecaster, request)
         quantiles = within_bounds(self.forecaster.quantiles(readings, questions), readings, questions.row, self.schema)
         Cautions(self.schema, self.forecaster, self.seen, request, readings, questions).give(quantiles)
         answered = answer(

@@ -10,11 +10,14 @@ from chronocli.data.readings import Questions, Readings
 from chronocli.data.schedule import even_times, usual_times
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import NEVER, last_read
-from chronocli.data.spans import Span, parse_span
+from chronocli.data.spans import parse_span
 from chronocli.data.when import parse_when
 from chronocli.errors import UsageError, note, warn
+from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.settings import PredictSettings
+
+FEWEST_ROWS = 3  # of each series under the default horizon, so that Friday evening still gets Monday
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,9 @@ class Request:
             raise UsageError("--at gives the rows itself: leave out --horizon, --every, --from and --until.")
 
 
-def pose_questions(history: Readings, schema: Schema, horizon: Span, request: Request) -> tuple[Readings, Questions]:
+def pose_questions(
+    history: Readings, schema: Schema, forecaster: Forecaster, request: Request
+) -> tuple[Readings, Questions]:
     """The history with the rows to forecast in it, and those rows in the order of the answer."""
     latest = int(last_read(history).max())
     blanks = np.flatnonzero(history.time > latest)
@@ -43,17 +48,18 @@ def pose_questions(history: Readings, schema: Schema, horizon: Span, request: Re
         rows = Rows(history.series[blanks], history.time[blanks], history.clock[blanks], history.take(blanks).columns)
         history = history.take(history.time <= latest)
     else:
-        rows = _scheduled(history, schema, horizon, request.settings, latest)
+        rows = _scheduled(history, schema, forecaster, request.settings, latest)
     if request.known_from is not None:
         rows = request.known_from.supply(rows, history)
     readings, positions = insert_rows(history, rows, schema)
     return readings, Questions(positions, _origins(history, rows))
 
 
-def _scheduled(history: Readings, schema: Schema, horizon: Span, settings: PredictSettings, latest: int) -> Rows:
+def _scheduled(
+    history: Readings, schema: Schema, forecaster: Forecaster, settings: PredictSettings, latest: int
+) -> Rows:
     clock = schema.clock(history)
-    if settings.horizon is not None:
-        horizon = parse_span(settings.horizon, "--horizon")
+    horizon = forecaster.horizon if settings.horizon is None else parse_span(settings.horizon, "--horizon")
     start = None if settings.from_ is None else parse_when(settings.from_, "--from", clock, schema)
     until = None if settings.until is None else parse_when(settings.until, "--until", clock, schema, end=True)
     after = latest if start is None else start - 1
@@ -61,7 +67,8 @@ def _scheduled(history: Readings, schema: Schema, horizon: Span, settings: Predi
         opening = f"the last reading, {clock.text(latest)}: add --from" if start is None else f"--from {settings.from_}"
         raise UsageError(f"--until {settings.until} is not later than {opening}.")
     if settings.every is None:
-        rows = usual_times(history, schema, horizon, after=after, until=until)
+        least = 0 if settings.chooses_times or forecaster.settings.horizon else FEWEST_ROWS
+        rows = usual_times(history, schema, horizon, after=after, until=until, least=least)
     else:
         every = parse_span(settings.every, "--every")
         rows = even_times(history, schema, every, horizon, after=after, until=until, start=start)
