@@ -90,14 +90,15 @@ class Column:
     def labels(self) -> pd.Categorical:
         """The cells as text, with categories in order. A blank is the empty text."""
         codes, distinct = distinct_of(self.cells)
-        texts = [
-            unicodedata.normalize("NFC", unshield(text.strip(" \t\r\n\0\xa0")))
-            for text in as_text(distinct).to_pylist()
-        ]
-        position, names = pd.factorize(
-            pd.Index([*texts, ""] if self.cells.null_count else texts, dtype="str"), sort=True
-        )
-        return pd.Categorical.from_codes(position.astype(np.int32)[codes], names, validate=False)
+        texts = pc.utf8_trim(as_text(distinct), " \t\r\n\0\xa0").fill_null("")
+        if has(texts, r"^'|[^\x00-\x7f]").any():
+            texts = pa.array([unicodedata.normalize("NFC", unshield(text)) for text in texts.to_pylist()], pa.string())
+        texts = pa.concat_arrays([texts, pa.array([""])])  # for the code -1
+        used = np.zeros(len(texts), bool)
+        used[codes] = True
+        names = texts.filter(used).unique().sort()
+        position = pc.index_in(texts, names).fill_null(-1).to_numpy()
+        return pd.Categorical.from_codes(position[codes], pd.Index(names.to_pandas(), dtype="str"), validate=False)
 
     def categories(self, missing: tuple[str, ...]) -> pd.Categorical:
         """Labels, with the spellings of "no reading" as blanks."""

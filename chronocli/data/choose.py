@@ -73,6 +73,8 @@ def choose_schema(
             f"{table.name} has no column of numbers; to forecast how many rows come, pass --combine count --per 1h"
         )
     telling = targets[0] if targets else likely_target(table, likely)
+    if not targets and not channels and (glob := _family_of(telling, likely)):
+        return choose_schema(table, replace(settings, target=(glob,)), need_target=True, channels=False, label=label)
     ids = named["id"] or _found_ids(sheet, [name for name in free if name != telling], rows, telling)
     free = [name for name in free if name not in ids]
     if len(targets) > 1 and not channels and TARGET in ids:
@@ -154,6 +156,12 @@ def likely_target(table: Table, numeric: list[str]) -> str:
         )
 
     return max(numeric[::-1], key=rank)
+
+
+def _family_of(name: str, numeric: list[str]) -> str | None:
+    """A glob such as `QTY_*`, if several columns start as this one does."""
+    start = name.partition("_")[0] + "_"
+    return start + "*" if sum(each.startswith(start) for each in numeric) >= 4 else None
 
 
 def _found_ids(sheet: Sheet, names: list[str], rows: np.ndarray, telling: str) -> list[str]:
@@ -238,6 +246,8 @@ def _pair_columns(schema: Schema, others: list[str]) -> dict[str, tuple[str, ...
 
 def _choose_fillers(sheet: Sheet) -> None:
     schema, fillers = sheet.schema, {}
+    if "" in schema.settings.missing:
+        return
     inputs = [
         name
         for role in (*schema.roles.known, *schema.roles.past)
@@ -260,7 +270,5 @@ def _choose_fillers(sheet: Sheet) -> None:
         names = [name for name, value in fillers.items() if value == filler]
         cells = counted(sum(int((sheet.numbers(name) == filler).sum()) for name in names), "cell")
         say = warn if set(names) & set(measured) else note
-        say(
-            f"{filler:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to confirm it, pass --missing={filler:.12g}"
-        )
+        say(f"{filler:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to keep it, pass --missing=''")
     sheet.schema = replace(schema, fillers=fillers)

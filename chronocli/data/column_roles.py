@@ -85,8 +85,6 @@ def reason_to_leave_out(column: Column, text: bool, comma: bool, calendar: Calen
         return "empty"
     if not text and _counts_rows(column):
         return "row number"
-    if calendar and (part := calendar.part_in(column, comma)):
-        return f"the {part}, which the time gives"
     if calendar and (text or is_time_name(column.name)) and not is_id_name(column.name):
         stamp = probe(column, comma)
         if (
@@ -95,6 +93,8 @@ def reason_to_leave_out(column: Column, text: bool, comma: bool, calendar: Calen
             and (text or stamp.spelling not in ("year", "serial") or "date" in words_of(column.name))
         ):
             return "a second time"
+    if calendar and (part := calendar.part_in(column, comma)):
+        return f"the {part}, which the time gives"
     return None
 
 

@@ -145,7 +145,7 @@ def _with_uneven_rows(cells: pa.Table, uneven: dict[int, list[str | None]], part
     width, total = cells.num_columns, len(cells) + len(uneven)
     long = [row for row, found in uneven.items() if any(cell and cell.strip() for cell in found[width:])]
     if long:
-        fault = f"{part.name}, row {long[0] + part.first_row} has {len(uneven[long[0]])} cells, not {width}"
+        fault = f"{part.where(long[0])} has {len(uneven[long[0]])} cells, not {width}"
         if len(long) > max(1, total // 100):
             raise DataError(f"{fault}; {QUOTE_THEM}")
         warn(f"{fault}: left out {counted(len(long), 'such row')}")
@@ -173,8 +173,6 @@ def _check_cells(cells: pa.Table, separator: str, part: Part) -> None:
             line for line in later_lines if line.count(separator) == cells.num_columns - 1 and FIGURE.match(line[:80])
         ]
         if swallowed and 2 * len(swallowed) > len(later_lines):
-            raise DataError(f"{part.name}, row {row + part.first_row}: a quote opens here and takes in the rows below")
+            raise DataError(f"{part.where(row)}: a quote opens here and takes in the rows below")
         if longest > limits.CELL_BYTES:
-            raise DataError(
-                f"{part.name}, row {row + part.first_row}: a cell is past the limit of {limits.CELL_BYTES:,} bytes"
-            )
+            raise DataError(f"{part.where(row)}: a cell is past the limit of {limits.CELL_BYTES:,} bytes")

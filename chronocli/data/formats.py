@@ -25,11 +25,14 @@ def check_length(rows: int, name: str) -> None:
         raise DataError(f"{name} gives {rows:,} readings, past the limit of {limits.READINGS:,} in memory")
 
 
-def open_parquet(source: Path | bytes, name: str) -> Any:
+def open_parquet(source: Path | bytes, name: str, labels: Sequence[str] = ()) -> Any:
+    """Text in the `labels` columns is read as dictionaries, which is quicker for ids."""
     import pyarrow.parquet as pq
 
     try:
-        return pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source)
+        return pq.ParquetFile(
+            pa.BufferReader(source) if isinstance(source, bytes) else source, read_dictionary=labels or None
+        )
     except (pa.ArrowException, OSError) as error:
         raise DataError(f"{name} cannot be read as Parquet: {error}") from None
 

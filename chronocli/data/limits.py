@@ -6,5 +6,7 @@ UNPACKED_BYTES = 4 * 2**30  # of one compressed file or workbook, or of standard
 PACKING_RATIO = 200  # unpacked size over packed size
 ALWAYS_UNPACKED_BYTES = 256 * 2**20  # whatever that ratio
 READINGS = 200_000_000  # held in memory at once
+WHOLE_CELLS = 60_000_000  # of Parquet; more is sampled, or read in batches
+BATCH_CELLS = 15_000_000
 PERIODS = 50_000_000  # made by --per
 FORECAST_ROWS = 5_000_000

@@ -9,6 +9,7 @@ import pandas as pd
 
 from chronocli.data.build import build_readings
 from chronocli.data.choose import choose_schema
+from chronocli.data.folders import Selection, Survey, large_pieces, probe_schema
 from chronocli.data.marks import has_decimal_comma
 from chronocli.data.merge import readings_of
 from chronocli.data.names import listed
@@ -19,7 +20,7 @@ from chronocli.data.sources import Sources, read_table
 from chronocli.data.spacing import some_series, typical_spacing
 from chronocli.data.table import Table
 from chronocli.data.units import DAY
-from chronocli.errors import DataError
+from chronocli.errors import DataError, note
 from chronocli.settings import ReadSettings
 
 
@@ -39,8 +40,41 @@ class Loaded:
 
 def read_readings(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> tuple[Readings, Schema]:
     """Unless a target is needed, the likeliest column stands in for a missing one."""
-    loaded = read_rows(sources, settings, need_target=need_target)
+    loaded = read_some(sources, settings, need_target=need_target)
     return loaded.readings, loaded.schema
+
+
+def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> Loaded:
+    """All rows; or, of Parquet too large for memory, a sample of whole series."""
+    if not (pieces := large_pieces(sources)):
+        return read_rows(sources, settings, need_target=need_target)
+    survey = Survey(pieces, probe_schema(pieces, settings, need_target))
+    sample = survey.sample()
+    settings = replace(settings, time=survey.schema.time.columns, id=survey.schema.ids)
+    loaded = load_table(sample.table(None), settings, need_target=need_target)
+    taken = f"{len(loaded.source):,} of {survey.counts.sum():,} rows, in {len(sample.keys):,} of {len(survey.keys):,} series"
+    note(f"the data is too large to hold at once; took a sample of {taken}")
+    return replace(loaded, schema=replace(loaded.schema, sampled=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Whole series of data that is too large for memory. A worker that sees the same files can load it."""
+
+    selection: Selection
+    latest: int  # the time of the last reading in all batches
+
+    def load(self) -> Readings:
+        schema = self.selection.schema
+        return load_again(self.selection.table(schema.source_names), schema).readings
+
+
+def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
+    """In the order of their series. None if the data is small enough for `read_again`."""
+    if not (pieces := large_pieces(sources)):
+        return []
+    survey = Survey(pieces, schema)
+    return [Batch(selection, survey.latest) for selection in survey.batches()]
 
 
 def read_again(sources: Sources, schema: Schema) -> Readings:

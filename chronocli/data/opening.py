@@ -27,7 +27,7 @@ def is_closed(hits: np.ndarray, chances: np.ndarray, rate: float, doubt: float) 
     surprise = hits * np.log(np.maximum(share, 1e-9) / rate) + (chances - hits) * np.log(
         np.maximum(1 - share, 1e-9) / (1 - rate)
     )
-    return (share < 0.45 * rate) & (surprise > np.log(hits.size) + doubt)
+    return (share < 0.3 * rate) & (surprise > np.log(hits.size) + doubt)
 
 
 def open_weekdays(days: np.ndarray) -> tuple[np.ndarray, float]:

@@ -42,6 +42,7 @@ class Schema:
     texts: tuple[str, ...] = ()  # the columns of `Readings` that hold categories
     paired: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a known glob -> its column for each target
     fillers: dict[str, float] = field(default_factory=dict)  # column -> the value that means no reading
+    sampled: bool = False  # training saw only some of the rows
     separator: str | None = None
     decimal_comma: bool = False
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why

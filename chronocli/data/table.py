@@ -20,7 +20,10 @@ class Part:
 
     name: str
     rows: int
-    first_row: int = 1  # the number that its first row has in an editor or a spreadsheet
+    first_row: int | None = 1  # the number that an editor shows for it; None if only some rows were read
+
+    def where(self, row: int) -> str:
+        return self.name if self.first_row is None else f"{self.name}, row {row + self.first_row}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Table:
 
     @property
     def name(self) -> str:
-        return listed([part.name for part in self.parts], 2)
+        return listed(dict.fromkeys(part.name for part in self.parts), 2)
 
     @cached_property
     def _folded(self) -> dict[str, str]:
@@ -66,7 +69,7 @@ class Table:
             if row < part.rows:
                 break
             row -= part.rows
-        return f"{part.name}, row {row + part.first_row}"
+        return part.where(row)
 
     def quote(self, name: str, row: int) -> str:
         """A cell, for a message."""
