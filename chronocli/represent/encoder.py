@@ -69,7 +69,7 @@ class Encoder:
         layout = Layout(**facts["layout"])
         net = TRepNet(layout, settings)
         net.load_state_dict({name: torch.tensor(array) for name, array in weights.items()})
-        numbers = [layout.centres, layout.spreads, [layout.spacing], *weights.values()]
+        numbers = [np.array([*layout.centres, *layout.spreads, layout.spacing]), *weights.values()]
         if not all(np.isfinite(each).all() for each in numbers) or layout.spacing <= 0:
             raise ValueError("an encoder's numbers must be finite")
         if not len(layout.channels) == len(layout.centres) == len(layout.spreads):

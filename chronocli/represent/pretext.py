@@ -58,7 +58,7 @@ class PretextTasks(nn.Module):
         losses = []
         for task in self.tasks:
             usable = scales if task == "instance" else scales[:-1]  # the others need two steps
-            losses.append(sum(getattr(self, task)(*scale) for scale in usable) / len(scales))
+            losses.append(torch.stack([getattr(self, task)(*scale) for scale in usable]).sum() / len(scales))
         return torch.stack(losses)
 
     def instance(self, z: Tensor, tau: Tensor) -> Tensor:

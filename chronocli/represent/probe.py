@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 FOLDS = 5
 SHRINKAGE = 0.1  # of the covariance toward a sphere: there are often fewer series than dimensions
@@ -56,17 +56,9 @@ def _discriminant(vectors: np.ndarray, classes: np.ndarray, count: int) -> tuple
 
 
 def _calibrated_sharpness(evidence: np.ndarray, log_prior: np.ndarray, classes: np.ndarray) -> float:
-    """The factor on held-out log likelihoods with the least log loss. Raw, they are far too sure."""
-    rivals = np.bincount(classes) > 1  # a class of one series was never both learned and held out
-    judged = rivals[classes]
-    evidence, log_prior = evidence[judged][:, rivals], log_prior[rivals]
-    truth = classes[judged, None] == np.flatnonzero(rivals)
+    """The factor on held-out log likelihoods with the best Brier score. Raw, they are far too sure."""
     # As in Platt scaling: n right answers are no proof of an error rate far under 1 / n.
-    doubt = 1 / (len(truth) + 2)
-
-    def loss(sharpness: float) -> float:
-        log_chance = log_softmax(sharpness * evidence + log_prior, axis=1)
-        log_miss = np.logaddexp.reduce(np.where(truth, -np.inf, log_chance), axis=1)
-        return -((1 - doubt) * log_chance[truth] + doubt * log_miss).sum()
-
-    return float(min(SHARPNESSES, key=loss))
+    doubt = 1 / (len(classes) + 2)
+    goal = np.where(classes[:, None] == np.arange(len(log_prior)), 1 - doubt, doubt / (len(log_prior) - 1))
+    scores = [np.square(softmax(each * evidence + log_prior, axis=1) - goal).sum() for each in SHARPNESSES]
+    return float(SHARPNESSES[np.argmin(scores)])
