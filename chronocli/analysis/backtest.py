@@ -66,7 +66,7 @@ def choose_cutoffs(readings: Readings, schema: Schema, horizon: Span, plan: Back
             break
         # The last reading, as for `predict`; unless the horizon would end inside a gap that follows it.
         reaches = _shifted(clock, times[seen - 1], horizon, spacing, 1) >= times[seen]
-        cutoffs.append(int(times[seen - 1] if reaches else _shifted(clock, times[seen], horizon, spacing, -1)))
+        cutoffs.append(int(times[seen - 1]) if reaches else start)
         start = _shifted(clock, times[seen - 1], stride, spacing, -1)
     if len(cutoffs) < (plan.folds or 1):
         raise UsageError(

@@ -9,7 +9,7 @@ import chronocli
 
 TIMES = pd.date_range("2024-01-22", periods=24 * 12, freq="h")
 ACTUALS = pd.DataFrame({"site": np.repeat(["007", "7"], len(TIMES)), "time": np.tile(TIMES, 2)})
-ACTUALS["load"] = np.arange(len(ACTUALS)) % 24 + 0.5
+ACTUALS["load"] = np.arange(len(ACTUALS)) % 24 + np.arange(len(ACTUALS)) // 24 * 0.25 + np.repeat([0, 100], len(TIMES))
 
 
 def forecast_of(day):
@@ -29,7 +29,7 @@ def files(chrono):
 
 def test_a_file_is_scored_with_no_flag_and_no_model(chrono, files):
     row = json.loads(chrono("score saved/2024-01-31.csv actuals.csv --format json").stdout)["all"]
-    expected = {"readings": 48, "deviation": 2, "bias": -1, "inside80": 0.5, "baseline_deviation": 0}
+    expected = {"readings": 48, "deviation": 2, "bias": -1, "inside80": 0.5, "baseline_deviation": 0.25}
     assert {name: row[name] for name in expected} == expected
 
 
@@ -78,7 +78,7 @@ def test_what_predict_writes_is_scored_as_the_model_reads(chrono):
 
 
 def test_totals_are_not_silently_set_against_single_readings(chrono, files):
-    days = pd.DataFrame({"site": "7", "time": ["2024-01-30T00:00:00", "2024-01-31T00:00:00"], "forecast": 288})
+    days = pd.DataFrame({"site": "7", "time": ["2024-01-30T00:00:00", "2024-01-31T00:00:00"], "forecast": [2796, 2802]})
     days.to_csv("totals.csv", index=False)
     assert "--per" in chrono("score totals.csv actuals.csv").stderr
     summed = chrono("score totals.csv actuals.csv --target load --id site --combine sum --per 1d").rows()

@@ -15,12 +15,13 @@ from chronocli.forecasting.joint.mixture import Mixture
 from chronocli.forecasting.joint.slots import slot_times
 from chronocli.forecasting.joint.traits import descriptions, fingerprints, leads, whole_numbered
 from chronocli.scoring.checked import Checked
-from chronocli.scoring.levels import normal_cdf, normal_score, score_at
+from chronocli.scoring.levels import normal_cdf, normal_score, quantile, score_at
 
 FEWEST_HELD_OUT = 200  # errors; with fewer, those on training rows count too
 FEWEST_OWN_PAIRS = 60  # for a series to be sorted by its own errors
 PERSISTENCE_STEPS = (0.35, 0.75)  # correlations of neighbouring errors that part the kinds of series
 ASSUMED_SHARE, ASSUMED_PAIRS = 0.3, 5  # the correlation across series before any is seen, and the weight of that guess
+WIDEST_SPREAD = 10  # over the mean, so that one forecast does not settle the correlation of all
 WIDEST_SCORE = 3.5  # a wild reading counts as merely rare
 
 
@@ -66,9 +67,9 @@ def fit_dependence(readings: Readings, checks: Mapping[str, Checked]) -> dict[st
     moment, means = moments.ngroup().to_numpy(), moments[["lead", "score"]].mean().reset_index()
     means["lead"] = means.groupby("origin")["lead"].cummax()
     saved["common"] = asdict(fit_mixture(Runs(*(means[name].to_numpy() for name in ("origin", "lead", "score")))))
-    saved["share"] = share = _share(runs.score, moment, reliability, ASSUMED_SHARE)
+    saved["share"] = share = _share(errors, moment, reliability, ASSUMED_SHARE)
     saved["share_within"] = {
-        name: _share(runs.score, moment * len(column) + code[series], reliability, share)
+        name: _share(errors, moment * len(column) + code[series], reliability, share)
         for name, column in descriptions(readings).items()
         if 0 < (code := pd.factorize(column, use_na_sentinel=False)[0]).max() < len(column) - 1
     }
@@ -88,12 +89,12 @@ def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataF
     if not len(row):
         return pd.DataFrame(columns=["series", "origin", "lead", "score"], dtype=float), readings
     row, spacing = readings.offsets[series] + place, usual_spacing(readings)
-    score, tied = _scores(quantiles, readings.value[row], whole_numbered(readings)[series])
     slot = slot_times(series, readings.time[row], readings.clock[row], int(np.median(spacing)))
     lead = leads(readings, Questions(row, origin), spacing)
-    errors = pd.DataFrame(
-        {"series": series, "origin": origin, "slot": slot, "lead": lead, "score": score, "tied": tied}
-    )
+    errors = pd.DataFrame({"series": series, "origin": origin, "slot": slot, "lead": lead})
+    spread = np.ptp(quantile(quantiles, [0.05, 0.95]), axis=1)
+    errors["spread"] = np.minimum(spread / (spread.mean() or 1), WIDEST_SPREAD)
+    errors["score"], errors["tied"] = _scores(quantiles, readings.value[row], whole_numbered(readings)[series])
     return errors.take(np.lexsort((lead, origin, series))), readings
 
 
@@ -117,10 +118,15 @@ def _kinds(runs: Runs, series: np.ndarray) -> np.ndarray:
     return np.where(pairs >= FEWEST_OWN_PAIRS, np.digitize(products / np.maximum(squares, 1e-9), PERSISTENCE_STEPS), -1)
 
 
-def _share(score: np.ndarray, moment: np.ndarray, reliability: float, assumed: float) -> float:
-    """The mean correlation of two scores of one moment."""
-    moment = pd.factorize(moment)[0]
-    others, sums, squares = np.bincount(moment) - 1, np.bincount(moment, score), np.bincount(moment, score**2)
-    seen = (sums**2 - squares).sum() / max(others @ squares, 1e-9) / reliability
-    pairs = others @ (others + 1) / 2
+def _share(errors: pd.DataFrame, moment: np.ndarray, reliability: float, assumed: float) -> float:
+    """The mean correlation of two scores of one moment. As in a sum, a pair counts by the spreads of both."""
+    moment, score, spread = pd.factorize(moment)[0], errors["score"].to_numpy(), errors["spread"].to_numpy()
+
+    def over_pairs(first: np.ndarray, second: np.ndarray) -> float:
+        return float(first @ (np.bincount(moment, second)[moment] - second))
+
+    if (variance := over_pairs(spread * score**2, spread)) <= 0:
+        return assumed
+    seen = over_pairs(spread * score, spread * score) / variance / reliability
+    pairs = over_pairs(spread, spread) ** 2 / max(over_pairs(spread**2, spread**2), 1e-300) / 2  # in effect
     return float(np.clip((seen * pairs + assumed * ASSUMED_PAIRS) / (pairs + ASSUMED_PAIRS), 0, 1))
