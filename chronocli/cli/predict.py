@@ -6,13 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from chronocli.cli.flags import command, data_argument, model_flag, output_flags, settings_flags
+from chronocli.cli.messages import progress
 from chronocli.cli.output import Output
-from chronocli.errors import UsageError
+from chronocli.errors import UsageError, note
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.settings import PredictSettings
+from chronocli.parallel.settings import ParallelSettings
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
+
+    from chronocli.forecasting.batches import BatchForecast
 
 AT = typer.Option(
     metavar="FILE",
@@ -26,7 +30,7 @@ KNOWN_FROM = typer.Option(
 
 @command(example="chrono predict --every 15min --until tomorrow --output next.csv")
 @data_argument(required=False)
-@settings_flags(settings=PredictSettings, joint=JointSettings)
+@settings_flags(settings=PredictSettings, joint=JointSettings, parallel=ParallelSettings)
 @model_flag()
 @output_flags
 def predict(
@@ -36,20 +40,30 @@ def predict(
     known_from: Annotated[str | None, KNOWN_FROM] = None,
     settings: PredictSettings,
     joint: JointSettings,
+    parallel: ParallelSettings,
     model_path: Path,
     output: Output,
 ) -> None:
     """Forecast, with intervals.
 
     Without DATA it uses the history stored in the model. With DATA it uses that history and the same weights.
+    Parquet too large for memory is forecast in batches of series, which --jobs and --cluster spread.
     """
     if [*data, at, known_from].count("-") > 1:
         raise UsageError("Only one of DATA, --at and --known-from can be standard input.")
+    from chronocli.data.load import read_batches
     from chronocli.forecasting.joint.answer import check_chance
     from chronocli.forecasting.model import Model
 
     model = Model.load(model_path, history=not data)
     request = model.request(settings, joint, at=at, known_from=known_from, fresh=bool(data))
+    if data and (batches := read_batches(data, model.schema)):
+        from chronocli.forecasting.batches import BatchForecast
+
+        _stream(BatchForecast(model, request, batches), parallel, output)
+        return
+    if parallel.cluster is not None:
+        note("The history fits in memory, so it is forecast here and not on the cluster.")
     forecast = model.forecast(model.readings(data), request)
     table = forecast.table()
 
@@ -60,3 +74,14 @@ def predict(
 
     output.write(table, view)
     check_chance(forecast.answer, joint)
+
+
+def _stream(forecast: "BatchForecast", parallel: ParallelSettings, output: Output) -> None:
+    from chronocli.parallel.pool import open_pool
+
+    if output.is_table:
+        raise UsageError("DATA is too large for a table of its forecast. Give --output FILE, or use a pipe.")
+    with open_pool(parallel, len(forecast.batches)) as pool, progress("Forecasting") as advance:
+        output.stream(forecast.tables(pool.stream, advance))
+    if forecast.failures:
+        raise forecast.failures[0]

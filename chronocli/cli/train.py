@@ -24,12 +24,13 @@ def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, mo
     """Train a model, save it, and print its deviation report."""
     from chronocli.data.load import read_readings
     from chronocli.forecasting.archive import check_replaceable
+    from chronocli.training.threads import import_torch_meanwhile
+    from chronocli.training.train import train_model
 
     check_replaceable(model_path, "forecaster")
     with progress("Training") as advance:
         readings, schema = read_readings(data, read)
-        from chronocli.training.train import train_model
-
+        import_torch_meanwhile(settings)
         model = train_model(readings, schema, settings, advance)
     model.save(model_path)
     _write_report(model, output)
@@ -59,8 +60,10 @@ def update(
         stored = Model.load(model_path)
         model = stored.update(data, keep=keep)
         if refit:
+            from chronocli.training.threads import import_torch_meanwhile
             from chronocli.training.train import refit_model
 
+            import_torch_meanwhile(model.forecaster.settings)
             with progress("Training") as advance:
                 model = refit_model(model, advance)
         if model is stored:

@@ -102,7 +102,7 @@ class Cautions:
         horizon = self.forecaster.horizon
         counts = np.diff(self.readings.offsets) - np.bincount(self._series, minlength=len(self._last))
         pace = np.maximum(self._spacing, read_spans(self.readings) // np.maximum(counts, 1))  # nights included
-        lead = self._time - self._last.max()
+        lead = self._time - self.request.latest_of(self._last)
         by_default = self.request.at is None and not self.request.settings.chooses_times and not self.request.fresh
         if not by_default and (far := lead > FAR * np.maximum(horizon.length(pace), pace)[self._series]).any():
             trained = f"{horizon} readings" if horizon.unit is None else horizon
@@ -112,7 +112,7 @@ class Cautions:
             )
 
     def _stale_series(self) -> None:
-        latest, horizon = int(self._last.max()), self.forecaster.horizon
+        latest, horizon = self.request.latest_of(self._last), self.forecaster.horizon
         patience = np.minimum(SILENT_STEPS * self._spacing, horizon.length(self._spacing) // 2)
         ahead = np.bincount(self._series[self._time > self._last[self._series]], minlength=len(self._last)) > 0
         silent = np.flatnonzero(self._asked & ahead & (latest - self._last > patience))

@@ -29,17 +29,22 @@ class Request:
     at: Asked | None = None
     known_from: Asked | None = None
     fresh: bool = False  # the history is a given DATA, not the stored one
+    latest: int | None = None  # the last reading of all DATA, if the history is only a batch of it
 
     def __post_init__(self) -> None:
         if self.at is not None and self.settings.chooses_times:
             raise UsageError("--at gives the rows itself: leave out --horizon, --every, --from and --until.")
+
+    def latest_of(self, last: np.ndarray) -> int:
+        """The history's latest reading, given that of each series."""
+        return int(last.max()) if self.latest is None else self.latest
 
 
 def pose_questions(
     history: Readings, schema: Schema, forecaster: Forecaster, request: Request
 ) -> tuple[Readings, Questions]:
     """The history with the rows to forecast in it, and those rows in the order of the answer."""
-    latest = int(last_read(history).max())
+    latest = request.latest_of(last_read(history))
     blanks = np.flatnonzero(history.time > latest)
     if request.at is not None:
         rows = request.at.rows(history)

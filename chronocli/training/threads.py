@@ -1,13 +1,17 @@
-"""Keeping to `--threads`."""
+"""The threads of training."""
 
+import sys
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 
 from chronocli.settings import ModelSettings
 
 
 @contextmanager
 def limited_threads(settings: ModelSettings) -> Iterator[None]:
+    """Keeps to --threads."""
     with ExitStack() as undo:
         if settings.threads is not None:
             from threadpoolctl import threadpool_limits
@@ -19,3 +23,17 @@ def limited_threads(settings: ModelSettings) -> Iterator[None]:
                 torch.set_num_threads(settings.threads)
             undo.enter_context(threadpool_limits(settings.threads))
         yield
+
+
+def import_torch_meanwhile(settings: ModelSettings) -> None:
+    """Loads torch in a thread while NumPy, which lets go of the GIL, prepares the questions."""
+
+    def load() -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(2e-4)  # or every NumPy call would wait 5 ms to get the GIL back
+        with suppress(Exception):  # the import that training waits for reports it
+            import_module("torch")
+        sys.setswitchinterval(usual)
+
+    if settings.steps != 0 and "torch" not in sys.modules:
+        threading.Thread(target=load, daemon=True).start()

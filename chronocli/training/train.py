@@ -33,8 +33,8 @@ def train_model(
     dependence = fit_dependence(readings, fit.checks)
     history = needed_history(readings, fit.forecaster)
     model = Model(schema, fit.forecaster, history, Seen.of(readings), report, dependence, fit.losses)
-    if len(history) > (most := most_stored_rows(history)):
-        note(f"The history is past the {most:,} rows that a model stores, so `chrono predict` will need DATA.")
+    if schema.sampled or len(history) > most_stored_rows(history):
+        note("The history is too large to store in the model, so `chrono predict` will need DATA.")
         return replace(model, history=None)
     return model
 

@@ -1,0 +1,63 @@
+"""Parquet that is too large for memory, with the limits set so low that a small folder is."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import chronocli
+from chronocli.data import limits
+from tests.sites import DAY, NEXT_DAY, PAST, readings, write
+
+SITES = [f"site {number}" for number in range(6)]
+
+
+@pytest.fixture
+def folder(trained):
+    """The last site, which makes a batch of its own, fell silent early."""
+    frame = pd.concat([readings(level=100 * (number + 1), site=site) for number, site in enumerate(SITES)])
+    frame = frame[(frame.site != SITES[-1]) | (frame.time < PAST[-1] - 2 * DAY)]
+    Path("big").mkdir()
+    for week, rows in frame.groupby(frame.time.dt.isocalendar().week.to_numpy()):
+        rows.to_parquet(f"big/{week}.parquet", index=False)
+    write("at.csv", pd.DataFrame({"site": [SITES[at] for at in (4, 0, 5, 0)], "time": NEXT_DAY[[5, 3, 0, 1]]}))
+    write("times.csv", pd.DataFrame({"time": NEXT_DAY[[5, 3]]}))
+    return trained
+
+
+def shrink_limits(monkeypatch):
+    monkeypatch.setattr(limits, "WHOLE_CELLS", 1000)
+    monkeypatch.setattr(limits, "BATCH_CELLS", 3 * 2600)
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "--at at.csv", "--at times.csv", "--total 1d", "--above 350 --fail-if-chance 0.5"]
+)
+def test_batches_give_the_forecast_of_the_whole(folder, monkeypatch, flags):
+    whole = folder(f"predict big {flags}")
+    shrink_limits(monkeypatch)
+    batched = folder(f"predict big --jobs 1 {flags}")
+    assert (batched.status, batched.stdout) == (whole.status, whole.stdout) and whole.stdout
+    assert f"wider intervals: {SITES[-1]}" in batched.stderr
+
+
+def test_two_jobs_write_the_same_file(folder, monkeypatch):
+    folder("predict big --output whole.parquet")
+    shrink_limits(monkeypatch)
+    assert folder("predict big --jobs 2 --output parts.parquet").status == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("parts.parquet"), pd.read_parquet("whole.parquet"))
+
+
+def test_what_batches_cannot_answer_is_refused(folder, monkeypatch):
+    shrink_limits(monkeypatch)
+    assert "all series at once" in folder("predict big --sum-by all").stderr
+    write("at.csv", pd.DataFrame({"site": [SITES[0], "nowhere"], "time": NEXT_DAY[:2]}))
+    run = folder("predict big --at at.csv --jobs 1 --output a.csv")
+    assert run.status == 3 and "nowhere" in run.stderr and not Path("a.csv").exists()
+
+
+def test_training_on_a_sample_stores_no_history(folder, monkeypatch):
+    shrink_limits(monkeypatch)
+    assert "will need DATA" in folder("train big --target load --steps 0").stderr
+    assert chronocli.load().history is None and folder("predict").status == 3
+    assert sorted(set(folder("predict big --jobs 1").rows().site)) == SITES
