@@ -64,7 +64,7 @@ def locate(
     floor, ceiling = (bound[shared] for bound in bounds(store, series[firsts], cap[firsts]))
     spacing, reach = spacing[shared], scales.reach(spacing)[shared]
     lead = np.maximum(clock + store.shift[series] - store.key[cap - 1], 1)
-    furthest = 2 * np.maximum(store.key[cap - 1] - store.key[store.offsets[series]], 3 * reach)
+    furthest = np.maximum(store.key[cap - 1] - store.key[store.offsets[series]], 4 * reach)
     # Past that, the nearest question at the same phase is asked, and its interval is widened.
     period = scales.cycle or (
         np.where(furthest > 2 * YEAR, 364 * DAY, np.where(furthest > WEEK, WEEK, DAY)) if scales.calendar else 1

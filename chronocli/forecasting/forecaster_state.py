@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chronocli.data.spans import parse_span
+from chronocli.errors import DataError
 from chronocli.features.columns import ColumnCode
 from chronocli.features.context import Scales
 from chronocli.features.guide import Guide
@@ -48,7 +49,7 @@ def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarr
 def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forecaster:
     """Raises ValueError, KeyError or TypeError for a state that `to_state` did not make."""
     if contents["prior"] not in (None, prior_fingerprint()):
-        raise ValueError("it was trained from another prior")
+        raise DataError("was trained from a prior that this release of chrono does not ship. Train again.")
     layout = _layout(contents["layout"], arrays)
     time_code = TimeCode(**contents["time_code"] | {"periods": tuple(contents["time_code"]["periods"])})
     weights = {name.removeprefix(_WEIGHTS): array for name, array in arrays.items() if name.startswith(_WEIGHTS)}

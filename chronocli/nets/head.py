@@ -32,12 +32,19 @@ def quantiles(xp: Namespace, outputs: Array, candidates: Array, absent: Array, a
     The median is a weighted mean of the candidates, plus shares of the adjustments, plus a free correction.
     Every gap between quantiles is positive, so they cannot cross.
     """
-    mixed, adjusted = candidates.shape[-1], candidates.shape[-1] + adjustments.shape[-1]
-    scores = outputs[..., :mixed] + absent
-    weights = xp.exp(scores - xp.amax(scores, -1)[..., None]) if xp is np else xp.softmax(scores, -1)
-    middle = (weights * candidates).sum(-1) / weights.sum(-1) + 0.3 * (outputs[..., mixed:adjusted] * adjustments).sum(
-        -1
-    )
-    logs = xp.clip(outputs[..., adjusted + 1 :], -9, 5)
-    ladder = xp.exp(0.5 * logs[..., 1:]) @ xp.asarray(_LADDER, device=outputs.device)
-    return middle[..., None] + 0.4 * xp.exp(logs[..., :1]) * (ladder + 0.5 * outputs[..., adjusted, None])
+    sizes = [candidates.shape[-1], adjustments.shape[-1], 1, 1, _GAPS]
+    scores, shares, correction, width, gaps = split(xp, outputs, sizes)
+    middle = (_softmax(xp, scores + absent) * candidates).sum(-1) + 0.3 * (shares * adjustments).sum(-1)
+    ladder = xp.exp(0.5 * xp.clip(gaps, -12, 6)) @ xp.asarray(_LADDER, device=outputs.device)
+    return middle[..., None] + 0.4 * xp.exp(xp.clip(width, -9, 5)) * (ladder + 0.5 * correction)
+
+
+def split(xp: Namespace, values: Array, sizes: list[int]) -> list[Array]:
+    return np.split(values, np.cumsum(sizes[:-1]), -1) if xp is np else values.split(sizes, -1)
+
+
+def _softmax(xp: Namespace, scores: Array) -> Array:
+    if xp is not np:
+        return scores.softmax(-1)
+    weights = np.exp(scores - scores.max(-1, keepdims=True))
+    return weights / weights.sum(-1, keepdims=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chronocli.nets.head import Array, Namespace, quantiles, silu
+from chronocli.nets.head import Array, Namespace, quantiles, silu, split
 from chronocli.nets.time_code import TimeCode
 
 EMBEDDING = 8
@@ -56,9 +56,8 @@ def run_members(
     hidden = silu(xp, first + rows["read"] if "read" in rows else first) * kept
     for matrix, bias in zip(weights["middle"], weights["middle_bias"], strict=True):
         hidden = hidden + silu(xp, hidden @ matrix + bias)
-    outputs, size = hidden @ weights["out"] + weights["out_bias"], rows["base"].shape[-1]
-    forecast = quantiles(
-        xp, outputs[..., :size] + rows["base"], rows["candidates"], rows["absent"], rows["adjustments"]
-    )
+    sizes = [rows["base"].shape[-1], rows["columns"].shape[-1]]
+    changes, shares = split(xp, hidden @ weights["out"] + weights["out_bias"], sizes)
+    forecast = quantiles(xp, rows["base"] + changes, rows["candidates"], rows["absent"], rows["adjustments"])
     # Each other column may also move the forecast directly, by a share that depends on everything else.
-    return forecast + 0.1 * (outputs[..., size:] * rows["columns"]).sum(-1)[..., None]
+    return forecast + 0.1 * (shares * rows["columns"]).sum(-1)[..., None]

@@ -9,7 +9,7 @@ import numpy as np
 from chronocli.data.merge import readings_of
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.roles import Roles
-from chronocli.data.spacing import default_horizon
+from chronocli.data.horizon import default_horizon
 from chronocli.data.spans import parse_span
 from chronocli.errors import DataError
 from chronocli.forecasting.forecaster import Calibration, Forecaster

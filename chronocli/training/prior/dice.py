@@ -39,6 +39,11 @@ class Dice:
         coarse = self.wander(int(steps[-1] / stride) + 2, memory / stride)
         return np.interp(steps, stride * np.arange(len(coarse)), coarse)
 
+    def echo(self, noise: np.ndarray, lag: int) -> np.ndarray:
+        """`noise`, with each value carried on in part to the one `lag` steps later."""
+        keep, cycles = self.between(0.3, 0.97), np.resize(noise, (len(noise) // lag + 1, lag))
+        return lfilter([np.sqrt(1 - keep**2)], [1, -keep], cycles, axis=0).ravel()[: len(noise)]
+
     def events(self, count: int, rate: float | np.ndarray, fading: float) -> np.ndarray:
         """Sudden rises that fade over `fading` steps, or that last about as long and then stop."""
         shocks = (self.rng.random(count) < rate) * self.rng.exponential(1, count) ** self.between(1, 1.6)

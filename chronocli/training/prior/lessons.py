@@ -13,6 +13,7 @@ from chronocli.training.prior.made_up import draw_family, draw_series
 _SERIES = 12
 _ORIGINS = 24  # for each series
 _LEADS = 4  # for each origin
+MOST_QUESTIONS = _SERIES * _ORIGINS * _LEADS
 
 
 def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
@@ -26,14 +27,20 @@ def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
         return {}
     clock, values, guide = (np.concatenate(part) for part in zip(*drawn, strict=True))
     offsets = np.cumsum([0] + [len(series[0]) for series in drawn])
-    store = Store(clock, values, guide if family.guided else None, offsets)
     horizon = family.horizon * family.spacing
 
     series = np.repeat(np.arange(len(drawn)), _ORIGINS // repeat)
     start, stop = offsets[series], offsets[series + 1]
     young = dice.rng.random(len(series)) < 0.04
     share = np.where(young, (stop - start) ** -dice.rng.random(len(series)), dice.rng.random(len(series)) ** 0.4)
-    cap = np.repeat(start + 1 + (share * (stop - start - 2)).astype(int), _LEADS)
+    cap = start + 1 + (share * (stop - start - 2)).astype(int)
+    for number in range(len(drawn)):
+        if offsets[number + 1] - offsets[number] > 40 and dice.chance(0.15):
+            _shift_late(
+                dice, values[: offsets[number + 1]], offsets[number], cap[number * _ORIGINS // repeat :][: 6 // repeat]
+            )
+    store = Store(clock, values, guide if family.guided else None, offsets)
+    cap = np.repeat(cap, _LEADS)
     series, stop = np.repeat(series, _LEADS), np.repeat(stop, _LEADS)
     stretch = np.where(dice.rng.random(len(cap)) < 0.1, 1.5, 1)
     furthest = store.row_after(
@@ -52,3 +59,14 @@ def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
     found = {"inputs": context.inputs, "candidates": context.candidates, "adjustments": context.adjustments}
     found |= {"truth": truth.clip(-50, 50), "weight": weight}
     return {name: array[fair].astype(np.float16) for name, array in found.items()}
+
+
+def _shift_late(dice: Dice, values: np.ndarray, start: int, caps: np.ndarray) -> None:
+    """Moves the end of a series to a new level, and some origins to soon after, where chance would seldom put them."""
+    row = int(start + (len(values) - start) * dice.between(0.6, 0.9))
+    before, size = values[max(row - 200, start) : row], dice.scale(0.4, 8) * dice.rng.choice([1, -1])
+    if before.min() >= 0 and (dice.chance(0.5) or before.min() + size * before.std() < 0):
+        values[row:] *= (1 + abs(size) * min(before.std() / (before.mean() + 1e-9), 0.5)) ** np.sign(size)
+    else:
+        values[row:] += size * before.std()
+    caps[:] = [min(row + int(dice.scale(2, 40)), len(values) - 1) for _ in caps]

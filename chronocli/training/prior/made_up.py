@@ -24,7 +24,7 @@ _KINDS = {
     2 * WEEK: (1, 20, 300, 26),
     MONTH: (10, 20, 300, 24),
     3 * MONTH: (6, 16, 140, 12),
-    YEAR: (4, 10, 70, 8),
+    YEAR: (5, 10, 70, 8),
 }
 
 
@@ -46,6 +46,8 @@ def draw_family(dice: Dice) -> Family:
     _, fewest, most, longest = _KINDS[spacing]
     rows = int(max(dice.scale(fewest, most), dice.scale(fewest / 3, most)))
     horizon = int(np.clip(dice.scale(3 if spacing >= DAY else 6, longest), 2, max(rows * dice.scale(0.1, 1), 2)))
+    if dice.chance(0.06):  # a lead far past the usual horizon
+        horizon = max(int(rows * dice.scale(0.05, 0.6)), horizon)
     cyclic = rows > 60 and dice.chance(0.6 if spacing == SECOND else 0.07)
     cycle = int(spacing * dice.scale(2.5, min(rows / 5, 300))) if cyclic else 0
     guided = rows > 80 and dice.chance(0.27)
@@ -73,7 +75,14 @@ def draw_series(dice: Dice, family: Family) -> tuple[np.ndarray, np.ndarray, np.
         slow += dice.scale(0.15, 6 if spacing >= DAY else 2) * seasons(dice, clock, spacing)
     explained = _column_effect(dice, count, spacing, repeating) if family.guided or dice.chance(0.1) else 0 * slow
     latent = repeating + on_holidays + slow + explained + _disturbances(dice, count, spacing, repeating)
-    expected = repeating * dice.between(0.8, 1) + on_holidays * dice.chance(0.5) + explained * dice.between(0.6, 1.2)
+    if spacing < DAY and dice.chance(0.4):  # a storm or a closure scales the whole pattern for some hours
+        upsets = dice.events(count, dice.scale(0.01, 0.15) * spacing / DAY, dice.scale(2, 20) * HOUR / spacing)
+        latent += (
+            dice.rng.choice([-1, -1, 0.7]) * np.tanh(upsets * dice.between(0.1, 0.5)) * (repeating - repeating.min())
+        )
+    slot = np.unique((clock + spacing // 2) % WEEK // spacing, return_inverse=True)[1]
+    usual = (np.bincount(slot, repeating) / np.bincount(slot))[slot] if dice.chance(0.75) else repeating
+    expected = usual * dice.between(0.8, 1) + on_holidays * dice.chance(0.5) + explained * dice.between(0.5, 1.2)
     expected += dice.scale(0.03, 0.4) * expected.std() * dice.wander(count, dice.scale(0.5, 200))
     if spacing < DAY:  # a regression knows the usual day, not this month's
         expected += dice.scale(0.02, 0.3) * repeating.std() * at_phase(cycle_shape(dice, 6), clock / DAY)
@@ -86,11 +95,14 @@ def _trend(dice: Dice, count: int, spacing: int) -> np.ndarray:
     trend, progress = np.zeros(count), np.linspace(0, 1, count)
     coarse = spacing >= DAY
     if dice.chance(0.8 if spacing == YEAR else 0.4 if coarse else 0.2):
-        size = dice.scale(0.3, 60 if coarse or dice.chance(0.4) else 4) * dice.rng.choice([1, 1, -1])
-        slope = 1 + dice.scale(0.03, 2) * dice.drift(np.arange(count), count * dice.scale(0.05, 1))
-        trend += size * np.cumsum(slope * np.exp(progress * dice.between(-0.5, 1.2))) / count
-    if dice.chance(0.25):
-        trend += dice.scale(0.01, 0.3 if coarse else 0.1) * np.cumsum(dice.noise(count, dice.chance(0.5)))
+        size = dice.scale(0.3, 100 if coarse or dice.chance(0.3) else 4) * dice.rng.choice([1, 1, -1])
+        slope = 1 + dice.scale(0.02, 2) * dice.drift(np.arange(count), count * dice.scale(0.05, 1))
+        bent = np.cumsum(slope * np.exp(progress * dice.between(-0.5, 1.2))) / count
+        trend += size * (progress if dice.chance(0.35) else bent)
+    if dice.chance(0.28):
+        trend += dice.scale(0.01, 3 if dice.chance(0.3) else 0.3 if coarse else 0.1) * np.cumsum(
+            dice.noise(count, dice.chance(0.5))
+        )
     if dice.chance(0.25):
         trend += np.cumsum((dice.rng.random(count) < dice.scale(1, 15) / count) * dice.noise(count)) * dice.scale(
             0.3, 4
@@ -103,20 +115,26 @@ def _trend(dice: Dice, count: int, spacing: int) -> np.ndarray:
 
 def _disturbances(dice: Dice, count: int, spacing: int, repeating: np.ndarray) -> np.ndarray:
     total, longest = np.zeros(count), 1500 if spacing < DAY else 200 if spacing < MONTH else 30
-    for _ in range(dice.rng.integers(1, 4) * dice.chance(0.93)):
+    for _ in range(dice.rng.integers(1, 4) * dice.chance(0.93 if spacing < MONTH else 0.7)):
         total += dice.scale(0.04, 0.8) * dice.wander(
             count, dice.scale(0.5, longest), dice.chance(0.4), dice.chance(0.25)
         )
+    if dice.chance(0.3):  # long memory: about as much wandering at every time scale
+        size, tilt = dice.scale(0.08, 0.5), dice.between(-0.2, 0.25)
+        total += sum(size * step**tilt * dice.wander(count, step) for step in (1, 5, 25, 125, 625) if step < longest)
+    lag = round((DAY if spacing < DAY / 2 else WEEK if spacing <= DAY else YEAR) / spacing)
+    if 1 < lag < count / 3 and dice.chance(0.3):  # each cycle takes after the one before
+        total += dice.scale(0.08, 0.6) * dice.echo(dice.wander(count, dice.scale(0.3, lag / 4 + 0.4)), lag)
     busy = np.exp((repeating - repeating.mean()) / (repeating.std() + 1e-9) * dice.between(0, 1.2)).clip(max=10)
     if dice.chance(0.4):
         shocks = dice.events(count, dice.scale(0.002, 0.05) * busy, dice.scale(0.3, 6 if spacing >= DAY else 30))
         total += dice.rng.choice([1, 1, 1, -1]) * dice.scale(0.3, 4) * shocks
     total += dice.scale(0.02, 1) * dice.noise(count, dice.chance(0.35))
-    if dice.chance(0.35):
-        total *= np.exp(dice.between(0.1, 0.6) * dice.drift(np.arange(count), dice.scale(3, longest)))
+    if dice.chance(0.55):
+        total *= np.exp(dice.between(0.1, 0.8) * dice.drift(np.arange(count), dice.scale(2, longest)))
     if dice.chance(0.4):
         total *= busy ** dice.between(0.2, 0.7)
-    return total * (dice.scale(0.05, 1) if dice.chance(0.25) else 1)
+    return total * (dice.scale(0.08, 1) if dice.chance(0.45) else 1)
 
 
 def _column_effect(dice: Dice, count: int, spacing: int, repeating: np.ndarray) -> np.ndarray:
@@ -126,7 +144,7 @@ def _column_effect(dice: Dice, count: int, spacing: int, repeating: np.ndarray) 
         kind = dice.between(0, 1)
         column = 2.0 * (column > dice.between(0, 1.5)) if kind < 0.35 else np.abs(column) if kind < 0.55 else column
         busy = (repeating - repeating.min()) / (repeating.std() + 0.1) / 2 + 0.2 if dice.chance(0.5) else 1
-        effect += dice.scale(0.08, 1.5) * dice.rng.choice([1, -1]) * column * busy
+        effect += dice.scale(0.03, 1.2) * dice.rng.choice([1, -1]) * column * busy
     return effect
 
 
@@ -134,13 +152,13 @@ def _observe(dice: Dice, latent: np.ndarray, expected: np.ndarray) -> tuple[np.n
     """Bends the series into counts, positive amounts, flags or capped values."""
     both = (np.stack([latent, expected]) - latent.mean()) / latent.std()
     kind = dice.between(0, 1)
-    if kind < 0.47:
+    if kind < 0.44:
         both = np.exp(np.clip(both * dice.scale(0.1, 1.1), -6, 5))
-    elif kind < 0.62:
+    elif kind < 0.58:
         both = np.maximum(both - np.quantile(both[0], dice.scale(0.005, 0.5)), 0)
-    elif kind < 0.66:
+    elif kind < 0.615:
         both = both.clip(*np.quantile(both[0], [dice.scale(0.001, 0.3), dice.between(0.6, 0.98)])) + 3
-    elif kind < 0.675:
+    elif kind < 0.63:
         both = 1 / (1 + np.exp(-both * dice.scale(1, 10) + dice.between(-1, 3)))
         both[0] = dice.rng.random(len(latent)) < both[0]
     else:
@@ -154,14 +172,9 @@ def _observe(dice: Dice, latent: np.ndarray, expected: np.ndarray) -> tuple[np.n
         values = (
             values * ~faulty if dice.chance(0.5) else values[np.maximum.accumulate(np.arange(len(values)) * ~faulty)]
         )
-    window = max(len(values) // 10, 10)
-    local = np.abs(
-        values
-        - np.repeat([part.mean() for part in np.split(values, range(window, len(values), window))], window)[
-            : len(values)
-        ]
-    )
-    return values, (guide - guide.mean()) / (1.25 * local.mean() + 1e-9)
+    blocks = np.array_split(values, min(10, len(values) // 10 + 1))
+    spread = 1.25 * np.mean([np.abs(block - block.mean()).mean() for block in blocks])
+    return values, (guide - guide.mean()) / (spread + 1e-9)
 
 
 def _kept(dice: Dice, clock: np.ndarray, spacing: int) -> np.ndarray:

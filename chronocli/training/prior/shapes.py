@@ -90,13 +90,16 @@ def habits(dice: Dice, clock: np.ndarray, spacing: int, days: Days) -> tuple[np.
             on_holidays = change * (days.holiday & ~days.weekend)[day] * dice.between(0.3, 1)
             pattern = pattern + change * days.weekend[day]
             pattern = pattern * (1 + dice.scale(0.01, 0.2) * dice.rng.normal(size=7)[days.weekday[day]])
-            pattern += dice.scale(0.01, 0.3) * at_phase(cycle_shape(dice, 25), clock / (7 * DAY))
+            for weekday in range(7):  # a Friday evening is not a Monday's
+                own = at_phase(cycle_shape(dice, min(detail, 5)), turns) * (days.weekday == weekday)[day]
+                pattern += dice.scale(0.02, 0.3) * own
         # The shape itself drifts, over days or with the seasons.
+        steady = dice.scale(0.2, 1)
         for _ in range(dice.rng.integers(0, 4)):
             drift = dice.drift(steps, dice.scale(0.5, 100) * DAY / spacing)
-            pattern += dice.scale(0.03, 0.4) * drift * at_phase(cycle_shape(dice, detail), turns)
-        strength = np.exp(dice.scale(0.02, 0.4) * dice.drift(steps, dice.scale(0.2, 30) * DAY / spacing))
-        strength *= np.exp(dice.scale(0.005, 0.2) * dice.noise(days.count, heavy=True))[day] * dice.scale(0.2, 3)
+            pattern += steady * dice.scale(0.05, 0.5) * drift * at_phase(cycle_shape(dice, detail), turns)
+        strength = np.exp(steady * dice.scale(0.04, 0.5) * dice.drift(steps, dice.scale(0.2, 30) * DAY / spacing))
+        strength *= np.exp(dice.scale(0.005, 0.2) * dice.noise(days.count, heavy=True))[day] * dice.scale(0.25, 4)
         pattern, on_holidays = pattern * strength, on_holidays * strength
     elif dice.chance(0.75):
         off = dice.rng.normal(1, 1)
@@ -120,7 +123,7 @@ def seasons(dice: Dice, clock: np.ndarray, spacing: int) -> np.ndarray:
     years, steps = clock / YEAR, np.arange(len(clock))
     detail = min(dice.scale(1.2, 6) if dice.chance(0.65) else dice.scale(4, 40), YEAR / spacing / 2)
     pattern = at_phase(cycle_shape(dice, detail), years)
-    pattern = pattern * np.exp(dice.scale(0.01, 0.3) * dice.drift(steps, dice.scale(0.5, 8) * YEAR / spacing))
+    pattern = pattern * np.exp(dice.scale(0.01, 0.25) * dice.drift(steps, dice.scale(0.5, 8) * YEAR / spacing))
     if dice.chance(0.4):
         drift = dice.drift(steps, dice.scale(1, 10) * YEAR / spacing)
         pattern += dice.scale(0.05, 0.6) * drift * at_phase(cycle_shape(dice, detail), years)

@@ -1,0 +1,95 @@
+"""With the weights fixed, a forecast depends on its own series' past, and on nothing else."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chronocli import ChronoVec
+from chronocli.data.readings import Questions
+from chronocli.data.units import DAY, HOUR, MINUTE, WEEK
+from tests.made_up import MONDAY, daily, noise, readings_of, times, train, width
+
+quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
+
+
+@st.composite
+def series(draw):
+    """Irregular times and awkward values."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**16)))
+    count, step = draw(st.integers(3, 600)), draw(st.sampled_from([MINUTE, HOUR, DAY, WEEK]))
+    time = MONDAY + np.cumsum(rng.exponential(step, count).astype(np.int64) + 1)
+    values = daily(time) + np.cumsum(rng.standard_t(2, count))
+    values[rng.random(count) < draw(st.sampled_from([0, 0.02]))] *= 1e6
+    return time, values
+
+
+@pytest.fixture(scope="module")
+def model():
+    hours = times(600)
+    lead = noise(1200)
+    values = np.tile(daily(hours), 2) + 9 * np.roll(lead, 4)
+    readings = readings_of((hours, values[:600]), (hours, values[600:]), lead=lead, price=noise(1200, 1))
+    model = train(readings, hours[-1], "6h", known=("price",), past=("lead",), steps=30)
+    assert model.layout.leaders
+    return replace(model, calibration=replace(model.calibration, trust=1.0))
+
+
+def with_columns(*parts):
+    count = sum(len(time) for time, _ in parts)
+    return readings_of(*parts, lead=noise(count, 1), price=noise(count, 2))
+
+
+def next_rows(time, share):
+    seen = 1 + int(share * (len(time) - 2))
+    rows = np.arange(seen, min(seen + 20, len(time)))
+    return Questions(rows, np.full(len(rows), time[seen - 1]))
+
+
+def assert_same(changed, answers):
+    assert np.isfinite(answers).all()
+    assert (np.abs(changed - answers) <= 2e-3 * width(answers)[:, None] + 1e-9 * np.abs(answers)).all()
+
+
+@quick
+@given(series(), st.floats(0, 1))
+def test_no_row_after_the_origin_matters(model, one, share):
+    readings, questions = with_columns(one), next_rows(one[0], share)
+    later = readings.time > questions.origin[0]
+    columns = readings.columns.assign(lead=np.where(later, 50, readings.columns.lead))
+    changed = replace(readings, value=np.where(later, -7e7, readings.value), columns=columns)
+    # A question from a later origin brings the later rows into the same store.
+    both = Questions(np.append(questions.row, len(readings) - 1), np.append(questions.origin, readings.time[-2]))
+    assert_same(model.quantiles(changed, both)[:-1], model.quantiles(readings, questions))
+
+
+@quick
+@given(series(), series(), st.floats(0, 1))
+def test_no_other_series_matters(model, one, other, share):
+    questions = next_rows(one[0], share)
+    pair = with_columns(one, (other[0], other[1] * 1e9))
+    both = Questions(np.append(questions.row, len(pair) - 1), np.append(questions.origin, pair.time[-2]))
+    assert_same(model.quantiles(pair, both)[:-1], model.quantiles(with_columns(one), questions))
+
+
+@quick
+@given(series(), st.floats(0, 1), st.sampled_from([1e-9, 0.37, 12.0, 1e9]))
+def test_scaling_the_target_scales_the_forecast(model, one, share, factor):
+    questions = next_rows(one[0], share)
+    scaled = model.quantiles(with_columns((one[0], one[1] * factor)), questions)
+    assert_same(scaled / factor, model.quantiles(with_columns(one), questions))
+
+
+@quick
+@given(st.floats(0, 2e9), st.floats(0, 1e6), st.integers(0, 100))
+def test_chronovec_distance_depends_only_on_the_gap(moment, gap, seed):
+    encoding = ChronoVec([23.0, 3600.0, 86400.0], span=1e8)
+    with torch.no_grad():
+        for weight in encoding.parameters():
+            weight.normal_(generator=torch.Generator().manual_seed(seed))
+        codes = encoding(torch.tensor([[0, gap], [moment, moment + gap], [1.8e9, 1.8e9 + gap]], dtype=torch.float64))
+    expected = (2 - 2 * torch.cos(2 * torch.pi * gap / encoding.learned_periods())).sum().sqrt()
+    assert (codes[:, 0] - codes[:, 1]).norm(dim=1).tolist() == pytest.approx([float(expected)] * 3, abs=1e-4)
