@@ -42,6 +42,13 @@ class Asked:
             )
         return rows
 
+    def only(self, readings: Readings) -> tuple["Asked", np.ndarray]:
+        """The rows whose ids fit a series of these readings, and their positions among all."""
+        rows = np.flatnonzero(np.isin(self.key, match_keys(readings.keys, self.keys)))
+        blocks = np.arange(0, len(self.columns), len(self.key))[:, None]
+        columns = self.columns.take((blocks + rows).ravel()).reset_index(drop=True)
+        return replace(self, key=self.key[rows], time=self.time[rows], clock=self.clock[rows], columns=columns), rows
+
     def supply(self, rows: Rows, readings: Readings) -> Rows:
         """The rows with this file's columns. Measures are interpolated; flags, text and daily values are held."""
         given = self._matched(readings)[0]

@@ -15,7 +15,7 @@ from chronocli.data.names import counted, folded, is_id_name, listed, starred, w
 from chronocli.data.roles import Roles
 from chronocli.data.schema import COUNT, HOLIDAY, TARGET, Schema
 from chronocli.data.sheet import Sheet
-from chronocli.data.table import Table
+from chronocli.data.table import FILE, Table
 from chronocli.data.time_columns import find_time, name_time
 from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.settings import ReadSettings
@@ -76,7 +76,7 @@ def choose_schema(
     if not targets and not channels and (glob := _family_of(telling, likely)):
         return choose_schema(table, replace(settings, target=(glob,)), need_target=True, channels=False, label=label)
     ids = named["id"] or _found_ids(sheet, [name for name in free if name != telling], rows, telling)
-    free = [name for name in free if name not in ids]
+    free = [name for name in free if name not in (*ids, FILE)]
     if len(targets) > 1 and not channels and TARGET in ids:
         raise UsageError(f"an id column named {TARGET} cannot stand beside several targets: rename it")
     if not targets and not channels:
@@ -170,8 +170,8 @@ def _found_ids(sheet: Sheet, names: list[str], rows: np.ndarray, telling: str) -
     settings, time = sheet.schema.settings, sheet.times[0]
     rows = rows_to_judge(time, rows)
     value = np.arange(len(rows), dtype=float) if settings.combine == "count" else sheet.numbers(telling)[rows]
-    purpose = "events" if settings.per else "keep ids" if settings.combine else None
-    ids = find_ids(sheet.table, names, rows, time[rows], value, purpose)
+
+    ids = find_ids(sheet.table, names, rows, time[rows], value, settings)
     if ids:
         note(f"series are told apart by {listed(ids)}; to choose other columns, pass --id")
     return ids

@@ -8,7 +8,7 @@ import pandas as pd
 from chronocli.data.cells import Column, take_rows
 from chronocli.data.ids import joint_codes
 from chronocli.data.names import UNNAMED, is_id_name, is_time_name, part_named, words_of
-from chronocli.data.table import FILE
+
 from chronocli.data.time_columns import probe
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 
@@ -89,7 +89,7 @@ def reason_to_leave_out(column: Column, text: bool, comma: bool, calendar: Calen
         stamp = probe(column, comma)
         if (
             stamp
-            and stamp.distinct > 1
+            and (stamp.distinct > 1 or is_time_name(column.name))
             and (text or stamp.spelling not in ("year", "serial") or "date" in words_of(column.name))
         ):
             return "a second time"
@@ -118,7 +118,7 @@ def is_free_text(column: Column) -> bool:
     labels = column.sample.labels
     count = len(labels.categories)
     wordy = np.mean(labels.categories.str.count(" ")) >= 5
-    return column.name == FILE or count > MOST_CATEGORIES or (count > 12 and (count > len(labels) / 2 or bool(wordy)))
+    return count > MOST_CATEGORIES or (count > 12 and (count > len(labels) / 2 or bool(wordy)))
 
 
 def is_constant(values: np.ndarray, series: np.ndarray) -> bool:

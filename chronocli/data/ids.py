@@ -1,6 +1,6 @@
 """Which columns tell series apart."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from chronocli.data.cells import Column, take_rows
 from chronocli.data.merge import sort_order
 from chronocli.data.names import is_id_name
 from chronocli.data.table import FILE, Table
+from chronocli.settings import ReadSettings
 
 MOST_CONFLICTS = 0.05  # the share of rows that may repeat a time with another value
 ROWS_SEEN = 200_000
@@ -43,7 +44,7 @@ def rows_to_judge(time: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def find_ids(
-    table: Table, names: list[str], rows: np.ndarray, time: np.ndarray, value: np.ndarray, combine: str | None
+    table: Table, names: list[str], rows: np.ndarray, time: np.ndarray, value: np.ndarray, settings: ReadSettings
 ) -> list[str]:
     """Among `names`, the columns that explain repeated or interleaved times in these rows."""
     candidates = _candidates(table, names, rows)
@@ -51,17 +52,18 @@ def find_ids(
         return []
     stamp = pd.factorize(time)[0]
     fresh = ~pd.Series(joint_codes([stamp, pd.factorize(value)[0] + 1], len(rows))).duplicated().to_numpy()
+    in_columns = [each for each in candidates if each.name != FILE]
     if fresh.sum() - stamp.max() - 1 > MOST_CONFLICTS * len(rows):
-        found = _explaining_repeats([each for each in candidates if each.name != FILE], stamp, value)
-        found = found or _explaining_repeats(candidates, stamp, value)
-        if found or combine != "keep ids":
+        found = _explaining_repeats(in_columns, stamp, value) or _explaining_repeats(candidates, stamp, value)
+        if found or not settings.combine:
             return [each.name for each in found]
-    elif combine == "events":
-        candidates = [each for each in candidates if _is_regular(_steps(each.codes, time))]
+    if settings.per:  # events are all merged, unless they are the readings of regular series
+        in_columns = [each for each in in_columns if _is_regular(_steps(each.codes, time))]
     chosen: list[Candidate] = []
-    for candidate in sorted(candidates, key=lambda each: (not is_id_name(each.name), not each.text, each.count)):
-        group = joint_codes([each.codes for each in chosen], len(rows))
-        if candidate.name != FILE and _interleaves(candidate, group, time, value):
+    for candidate in sorted(in_columns, key=lambda each: (not is_id_name(each.name), not each.text, each.count)):
+        judged = fresh | is_id_name(candidate.name)  # a reading told twice, with another remark, is no second series
+        group = joint_codes([each.codes[judged] for each in chosen], int(judged.sum()))
+        if _interleaves(replace(candidate, codes=candidate.codes[judged]), group, time[judged], value[judged]):
             chosen.append(candidate)
     return [each.name for each in candidates if each in chosen]
 
@@ -150,20 +152,15 @@ def _interleaves(candidate: Candidate, group: np.ndarray, time: np.ndarray, valu
     if not len(steps) or not len(own_steps):
         return False
     in_blocks = changes.sum() < 2 * count and (np.diff(time)[changes] < 0).mean() >= 0.5
+    take_turns = _is_regular(own_steps) and np.median(own_steps) > 1.5 * np.median(steps)
     if in_blocks or is_id_name(candidate.name):
-        return (
-            in_blocks
-            or not _is_regular(steps)
-            or _is_regular(own_steps)
-            and np.median(own_steps) > 1.5 * np.median(steps)
-            or _shares_times(group, split, time)
-        )
+        return bool(in_blocks or take_turns or not _is_regular(steps) or _shares_times(group, split, time))
     if before > 1 or not candidate.text:
         return False
     jumps, own_jumps = (np.nanmean(np.append(_steps(each, time, value), 0)) for each in (group, split))
-    if _is_regular(own_steps) and np.median(own_steps) > 1.5 * np.median(steps):
-        return not _is_regular(steps) or own_jumps < 0.5 * jumps
-    return not _is_regular(steps) and (own_jumps < 0.5 * jumps or _takes_turns(split[np.argsort(time, kind="stable")]))
+    if _is_regular(steps):
+        return bool(take_turns and own_jumps < 0.5 * jumps)
+    return bool(take_turns or own_jumps < 0.5 * jumps or _go_in_rounds(split[np.argsort(time, kind="stable")]))
 
 
 def _shares_times(group: np.ndarray, split: np.ndarray, time: np.ndarray) -> bool:
@@ -171,7 +168,7 @@ def _shares_times(group: np.ndarray, split: np.ndarray, time: np.ndarray) -> boo
     return bool(joint_codes([split, stamp], len(time)).max() > joint_codes([group, stamp], len(time)).max())
 
 
-def _takes_turns(codes: np.ndarray) -> bool:
+def _go_in_rounds(codes: np.ndarray) -> bool:
     """Whether groups are visited in rounds: each comes back only after most of the others."""
     runs = codes[np.diff(codes, prepend=-1) != 0]
     shares = np.bincount(runs) / len(runs)

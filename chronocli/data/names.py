@@ -10,9 +10,9 @@ TIME_WORDS = {
     *["period", "epoch", "unix", "when", "updated", "created", "datum", "zeit", "fecha", "jahr"],
 }
 ID_WORDS = {
-    *["id", "key", "code", "series", "station", "site", "sensor", "device", "meter", "machine", "host", "server"],
+    *["id", "series", "station", "site", "sensor", "device", "meter", "machine", "host", "server"],
     *["store", "shop", "branch", "item", "product", "sku", "location", "region", "city", "country", "zone"],
-    *["symbol", "ticker", "subject", "patient", "node", "plant", "room", "building", "name", "metric"],
+    *["symbol", "ticker", "subject", "patient", "node", "plant", "room", "building", "metric"],
 }
 PART_WORDS = {
     "year": ["year", "yr", "yyyy", "jahr", "año"],
@@ -43,8 +43,10 @@ def is_time_name(name: str) -> bool:
 
 def is_id_name(name: str) -> bool:
     words = words_of(name)
-    last = words[-2:-1] if words[-1:] in (["number"], ["no"], ["nbr"]) else words[-1:]
-    return not ID_WORDS.isdisjoint(last) or words[:1] == ["id"]
+    last = (
+        words[-2:-1] if len(words) > 1 and words[-1] in ("number", "no", "nbr", "code", "name", "key") else words[-1:]
+    )
+    return not ID_WORDS.isdisjoint(last) or words[:1] == ["id"] or words in (["name"], ["key"])
 
 
 def part_named(name: str) -> str | None:
@@ -76,7 +78,7 @@ def matches(pattern: str, name: str) -> bool:
 
 def listed(names: Iterable[str], most: int = 30) -> str:
     """Names for a one-line message."""
-    names = [re.sub(r"[\x00-\x1f\x7f]+", " ", name)[:60] for name in names]
+    names = [re.sub(r"[\x00-\x1f\x7f]+", " ", name)[:200] for name in names]
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 

@@ -160,7 +160,7 @@ def _spelled(column: Column, order: str | None, stored: str, source: str) -> Tim
 
 
 def _settle_order(stamps: Stamps, texts: pa.Array, stored: str, source: str) -> str:
-    """By which order reads the most dates, then by the stored choice, then by which gives the evener spacing."""
+    """By which order reads the most dates, then by the stored choice, then by even spacing, then by row order."""
     clocks = {order: (clock := stamps.clock(order))[clock != NO_TIME] for order in ORDERS}
     most = max(map(len, clocks.values()))
     orders = [order for order in ORDERS if len(clocks[order]) == most]
@@ -168,7 +168,8 @@ def _settle_order(stamps: Stamps, texts: pa.Array, stored: str, source: str) -> 
         return stored
     unevenness = {order: _unevenness(clocks[order]) for order in orders}
     orders = [order for order in orders if unevenness[order] < 2 * min(unevenness.values())]
-    orders = [order for order in orders if order != "ymd"] or orders
+    in_turn = [order for order in orders if len(np.unique(np.sign(np.diff(clocks[order])))) <= 1]
+    orders = [order for order in in_turn or orders if order != "ymd"] or ["ymd"]
     differing = np.flatnonzero(stamps.days[orders[0]] != stamps.days[orders[-1]])
     example = texts[differing[0]].as_py().strip() if len(differing) else ""
     if example and "." not in example[:3]:  # dates with points are day-first wherever they are written
