@@ -119,7 +119,7 @@ def _flag(setting: Field, panel: str) -> inspect.Parameter:
     if get_origin(item) is Literal:  # listed in the text, since a long metavar would squeeze the whole panel
         text, metavar = f"{text} One of {', '.join(get_args(item))}.", "NAME"
     if item is not kind:
-        kind, default = list[item], list(default) or None  # type: ignore[valid-type]
+        kind, default = list[item], default or None  # type: ignore[valid-type]
     details = {"help": text, "metavar": metavar, "rich_help_panel": panel, "show_default": kind is not bool}
     return _option(setting.name, kind, default, name, **details)
 

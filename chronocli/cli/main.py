@@ -2,11 +2,13 @@
 
 import atexit
 import gc
+import locale
 import os
 import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -39,7 +41,7 @@ class Commands(TyperGroup):
 
     def get_command(self, ctx: Any, name: str) -> Any:
         if name not in COMMANDS:
-            self.commands = dict.fromkeys(COMMANDS)  # type: ignore[arg-type]  # the names that typer may suggest
+            self.commands = dict.fromkeys(COMMANDS)  # type: ignore[assignment]  # the names that typer may suggest
             return None
         return get_command(getattr(import_module(f"chronocli.cli.{COMMANDS[name]}"), name))
 
@@ -112,11 +114,19 @@ def _dispatch(arguments: list[str]) -> None:
         group.invoke(context)
 
 
+def _ready(stream: Any) -> Any:
+    """Python writes UTF-8 even in the C locale, which its terminal may not show. A script may have closed a stream."""
+    if stream is None:
+        return Path(os.devnull).open("w")
+    stream.reconfigure(encoding=locale.getencoding() if stream.isatty() else None, errors="replace")
+    return stream
+
+
 def main() -> None:
     status = BUG
     # Registered first, so it runs last. It skips the slow teardown of modules, and a second try at a closed pipe.
     atexit.register(lambda: os._exit(status))
     gc.set_threshold(200_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinds, so that drafts are removed
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.stdout, sys.stderr = _ready(sys.stdout), _ready(sys.stderr)
     status = run(sys.argv[1:])

@@ -32,7 +32,8 @@ class Output:
             return cls(None, format)
         format = format or SUFFIXES.get(path.suffix.lower())
         if format is None:
-            raise UsageError(f"--output {path}: end the name with {', '.join(SUFFIXES)}, or give --format.")
+            advice = "name a model with --model" if path.suffix == ".chrono" else "give --format"
+            raise UsageError(f"--output {path}: end the name with {', '.join(SUFFIXES)}; or {advice}.")
         check_writable(path)
         return cls(path, format)
 

@@ -79,7 +79,7 @@ def _points(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
     known = np.isfinite(edges).all(axis=0)
     x, edges = trace.x[known], edges[:, known]
     steps = np.diff(x)
-    gaps = np.flatnonzero(steps > LONG_GAP * np.quantile(steps, 0.9, method="lower")) + 1 if len(steps) else []
-    breaks = np.append(gaps, len(x)).astype(int)
+    is_gap = steps > LONG_GAP * np.quantile(steps, 0.9, method="lower") if len(steps) else np.zeros(0, bool)
+    breaks = np.append(np.flatnonzero(is_gap) + 1, len(x))
     x, edges = np.insert(x, breaks, x[breaks - 1]), np.insert(edges, breaks, np.nan, axis=1)
     return np.tile(x, len(edges)), edges.ravel()

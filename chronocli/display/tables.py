@@ -42,6 +42,7 @@ def frame_table(rows: "pd.DataFrame", *, title: str = "", most: int = MOST_ROWS,
 
     shown = rows.head(most)
     cells = [_cells(column.to_pylist(), digits) for column in spelt_out(shown).columns]
+    cells = [_brief_times(each) if dtype.kind == "M" else each for each, dtype in zip(cells, rows.dtypes, strict=True)]
     is_number = [dtype.kind in "fiu" for dtype in rows.dtypes]
     left = is_number.index(True) if any(is_number) else len(is_number)
     table = text_table([str(name) for name in rows.columns], zip(*cells, strict=True), title=title, left=left)
@@ -49,6 +50,12 @@ def frame_table(rows: "pd.DataFrame", *, title: str = "", most: int = MOST_ROWS,
         table.caption = plain(f"and {len(rows) - most:,} more rows, which --output FILE or a pipe gets", "dim")
         table.caption_justify = "left"
     return table
+
+
+def _brief_times(texts: list[str]) -> list[str]:
+    """With a space for the T, at which a narrow cell can wrap, and no seconds if they are all zero."""
+    on_minutes = all(text[16:19] in ("", ":00") and "." not in text for text in texts)
+    return [(text[:16] + text[19:] if on_minutes else text).replace("T", " ") for text in texts]
 
 
 def _cells(values: list[object], digits: int | None) -> list[str]:

@@ -19,9 +19,10 @@ from chronocli.forecasting.archive import Archive, open_archive, write_archive
 from chronocli.forecasting.cautions import Cautions, check_fresh
 from chronocli.forecasting.forecast import Forecast, levels_for, within_bounds
 from chronocli.forecasting.forecaster import Forecaster
-from chronocli.forecasting.history import latest_stretch, most_stored_rows, needed_history
+from chronocli.forecasting.history import describe_history, latest_stretch, most_stored_rows, needed_history
 from chronocli.forecasting.joint.answer import answer, check_chance
 from chronocli.forecasting.joint.settings import JointSettings
+from chronocli.forecasting.naming import name_few
 from chronocli.forecasting.rows import Request, pose_questions
 from chronocli.forecasting.seen import Seen
 from chronocli.forecasting.settings import PredictSettings
@@ -42,6 +43,10 @@ class Model:
     dependence: dict[str, Any]
     losses: list[dict[str, float]]
 
+    def __repr__(self) -> str:
+        stored = "no history" if self.history is None else describe_history(self.history, self.schema)
+        return f"<Model of {name_few(self.schema.targets)}, {self.forecaster.horizon} ahead, with {stored}>"
+
     def predict(self, data: Data = None, *, at: Data = None, known_from: Data = None, **flags: Any) -> pd.DataFrame:
         """The table that `chrono predict` writes. Its flags are keywords here: `every="15min"`, `level=[50, 99]`."""
         settings, joint = split_settings(flags, PredictSettings, JointSettings)
@@ -52,12 +57,14 @@ class Model:
 
     def update(self, data: Data, *, keep: str | None = None) -> "Model":
         """With new rows in its history, in place of stored rows of the same series and time. The weights stay."""
-        stored, new = self.readings(), read_again(data, self.schema)
+        if self.history is None:
+            raise DataError("This model stores no history to add to. Give `chrono predict` the DATA, or train again.")
+        new = read_again(data, self.schema)
         if not len(new):
             note("No new rows.")
             if keep is None:
                 return self
-        history = merge_readings(stored, new, self.schema) if len(new) else stored
+        history = merge_readings(self.history, new, self.schema) if len(new) else self.history
         if keep is not None:
             history = latest_stretch(history, self.schema, str(keep))
         history = needed_history(history, self.forecaster)
@@ -100,8 +107,13 @@ class Model:
         return Forecast(self.schema, request, readings, questions, answered)
 
     def save(self, path: str | PathLike[str]) -> None:
-        contents = {"schema": self.schema.to_json(), "report": self.report, "losses": self.losses}
-        contents["dependence"], arrays = self.dependence, {}
+        contents = {
+            "schema": self.schema.to_json(),
+            "report": self.report,
+            "dependence": self.dependence,
+            "losses": self.losses,
+        }
+        arrays: dict[str, np.ndarray] = {}
         for name, part in (("forecaster", self.forecaster), ("seen", self.seen)):
             contents[name], own = part.state()
             arrays |= {f"{name}/{key}": array for key, array in own.items()}

@@ -79,7 +79,7 @@ def test_a_column_name_is_guarded_too(tmp_path):
 def test_a_terminal_gets_a_plot_a_table_and_the_test_row_in_80_columns(trained, encoding):
     shown = trained("predict --horizon 6", terminal=True, encoding=encoding).stdout
     assert max(map(len, shown.splitlines())) <= 80 and "?" not in shown and "\x1b" not in shown
-    assert "80% interval" in shown and shown.count("2023-09-25T05:00:00") == 2
+    assert "80% interval" in shown and shown.count("2023-09-25 05:00 ") == 2
     test_row = next(line for line in shown.splitlines() if line.startswith("test"))
     assert f"{chronocli.load().report['test']['deviation']:.3g}" in test_row
 

@@ -1,9 +1,11 @@
 """What only a whole process shows: signals, full disks, closed pipes, overlapping runs and imports."""
 
 import os
+import pty
 import resource
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -83,6 +85,18 @@ def test_a_signal_in_the_middle_of_saving_leaves_the_old_model(trained, name, st
     if name == "SIGKILL":  # the next run is not locked out, and clears the draft
         assert trained("update new.csv").status == 0
     assert sorted(path.name for path in Path().iterdir()) == ["model.chrono", "new.csv"]
+
+
+def test_a_terminal_in_the_c_locale_gets_ascii(trained):
+    screen, terminal = pty.openpty()
+    process = start("predict --horizon 2", stdout=terminal, env={**os.environ, "LC_ALL": "C", "TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # how Linux tells that the other end is closed
+        while part := os.read(screen, 4096):
+            shown += part
+    os.close(screen)
+    assert finish(process) == (0, "") and shown.isascii() and b"80% interval" in shown
 
 
 def test_overlapping_updates_lose_nothing(trained):

@@ -20,7 +20,7 @@ def test_updating_gives_the_forecast_of_the_whole_file(model):
     whole = two_sites(PAST.append(NEXT_DAY))
     updated = model.update(whole[whole.time > PAST[-6]])
     pd.testing.assert_frame_equal(updated.predict(), model.predict(whole))
-    assert len(model.history) == 2 * len(PAST)
+    assert "1,008 rows of 2 series" in repr(model)
 
 
 def test_new_rows_replace_stored_ones(model):
@@ -88,4 +88,6 @@ def test_past_the_size_limit_history_is_left_out_and_an_update_is_refused(model,
         bare = chronocli.train(readings(), "load", steps=0)
     with pytest.raises(DataError, match="predict DATA"):
         bare.predict()
+    with pytest.raises(DataError, match="train again"):
+        bare.update(readings(NEXT_DAY))
     assert miss(bare.predict(readings()), 50) < 0.2
