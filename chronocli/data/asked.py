@@ -94,7 +94,7 @@ def _values_at(source: Readings, name: str, rows: Rows) -> pd.Series:
     started, between = after > source.offsets[rows.series], after < source.offsets[rows.series + 1]
     step, since = usual_spacing(source)[rows.series], rows.time - source.time[before]
     values = column.take(before).reset_index(drop=True)
-    held = column.dtype != float or not (column % 1).any() and column.nunique() <= 4 or not (source.clock % DAY).any()
+    held = column.dtype != float or (not (column % 1).any() and column.nunique() <= 4) or not (source.clock % DAY).any()
     if not held:
         share = np.where(between, since / np.maximum(source.time[later] - source.time[before], 1), 0)
         values += share * (column.to_numpy()[later] - values)

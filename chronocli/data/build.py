@@ -1,21 +1,21 @@
 """From a table and its `Schema` to `Readings`."""
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from chronocli.data.clock import LocalClock
 from chronocli.data.dates import NO_TIME
 from chronocli.data.formats import check_length
-from chronocli.data.ids import MOST_CONFLICTS
-from chronocli.data.merge import offsets_of, sort_order, stack_columns
+from chronocli.data.merge import offsets_of, sort_order, stack_columns, with_empty_periods
 from chronocli.data.names import counted, listed
-from chronocli.data.periods import period_of, period_starts, unfinished_periods, with_empty_periods
+from chronocli.data.periods import adds_up, period_of, period_starts
 from chronocli.data.readings import Readings
-from chronocli.data.repeats import combine_repeats, redundant_rows, repeats_row_before
+from chronocli.data.repeats import MOST_CONFLICTS, combine_repeats, redundant_rows, repeats_row_before
 from chronocli.data.schema import HOLIDAY, TARGET, Schema
 from chronocli.data.sheet import MOST_UNREAD, Sheet
+from chronocli.data.units import DAY
 from chronocli.data.when import parse_when
 from chronocli.errors import DataError, note, warn
 
@@ -39,7 +39,7 @@ def build_readings(sheet: Sheet, again: bool) -> tuple[Readings, np.ndarray, Cou
     readings, source = _spread_targets(sheet, rows, keys, counts, time, clock)
     if len(readings):
         readings, source = _settle_repeats(sheet, readings, source, findings, again)
-    if schema.settings.per and schema.settings.combine in ("sum", "count") and len(readings):
+    if adds_up(schema) and len(readings):
         readings, added = with_empty_periods(readings, schema)
         source = np.insert(source, added - np.arange(len(added)), -1)
         findings["empty periods, taken as 0"] = len(added)
@@ -47,7 +47,7 @@ def build_readings(sheet: Sheet, again: bool) -> tuple[Readings, np.ndarray, Cou
 
 
 def _usable_rows(sheet: Sheet, findings: Counter[str], again: bool) -> np.ndarray:
-    schema, (time, clock) = sheet.schema, sheet.times
+    schema, time = sheet.schema, sheet.times[0]
     kept = time != NO_TIME
     if untimed := len(sheet.untimed):
         if untimed > max(MOST_UNREAD * (kept.sum() + untimed), 3) or not kept.any():
@@ -61,19 +61,25 @@ def _usable_rows(sheet: Sheet, findings: Counter[str], again: bool) -> np.ndarra
         findings["rows before --since, left out"] = int(old.sum())
         kept &= ~old
     if schema.settings.per and kept.any():
-        span = period_of(schema)
-        starts = span.floor(np.where(kept, clock, 0))
-        first, last = unfinished_periods(clock[kept], span)
-        first = first and schema.settings.combine in ("sum", "count")
-        for which, unfinished, start in (("first", first, starts[kept].min()), ("last", last, starts[kept].max())):
-            if unfinished:
-                say = warn if which == "last" and not again else note
-                say(
-                    f"{sheet.table.name}: left out the unfinished {which} period, from {replace(schema.clock(), zoned=False, offset=0).text(start)}"
-                )
-                findings["rows of an unfinished period, left out"] += int((kept & (starts == start)).sum())
-                kept &= starts != start
+        kept &= ~_in_unfinished_period(sheet, kept, findings, again)
     return kept
+
+
+def _in_unfinished_period(sheet: Sheet, kept: np.ndarray, findings: Counter[str], again: bool) -> np.ndarray:
+    """The rows of the last period, if events stop too early in it; and of the first, if they start too late."""
+    schema, span, events = sheet.schema, period_of(sheet.schema), sheet.times[1][kept]
+    starts = span.floor(np.where(kept, sheet.times[1], 0))
+    first, last = span.floor(events.min()), span.floor(events.max())
+    opening, closing = schema.time.quiet
+    unfinished = {"first": first} if adds_up(schema) and events.min() - first > opening else {}
+    unfinished |= {"last": last} if span.add(last) - events.max() > closing else {}
+    for which, start in unfinished.items():
+        say = warn if which == "last" and not again else note
+        label = LocalClock(schema.calendar, dates_only=span.length() >= DAY).text(start)
+        say(f"{sheet.table.name}: left out the unfinished {which} period, from {label}")
+    rows = kept & np.isin(starts, list(unfinished.values()))
+    findings["rows of an unfinished period, left out"] = int(rows.sum())
+    return rows
 
 
 def target_values(sheet: Sheet, name: str) -> np.ndarray:

@@ -12,6 +12,7 @@ from chronocli.data.fillers import find_filler
 from chronocli.data.ids import find_ids, rows_to_judge
 from chronocli.data.marks import has_decimal_comma
 from chronocli.data.names import counted, folded, is_id_name, listed, starred, words_of
+from chronocli.data.periods import period_of, usual_quiet
 from chronocli.data.roles import Roles
 from chronocli.data.schema import COUNT, HOLIDAY, TARGET, Schema
 from chronocli.data.sheet import Sheet
@@ -131,7 +132,8 @@ def _settle_clock(sheet: Sheet) -> np.ndarray:
             else f"{sheet.table.name} has no rows"
         )
     latest = np.argmax(time)
-    sheet.schema = replace(schema, time=replace(layout, offset=int(clock[latest] - time[latest])))
+    quiet = usual_quiet(clock[rows], period_of(schema)) if settings.per else (0, 0)
+    sheet.schema = replace(schema, time=replace(layout, offset=int(clock[latest] - time[latest]), quiet=quiet))
     return rows
 
 

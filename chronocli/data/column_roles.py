@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from chronocli.data.cells import Column, take_rows
-from chronocli.data.ids import joint_codes
 from chronocli.data.names import UNNAMED, is_id_name, is_time_name, part_named, words_of
-
+from chronocli.data.repeats import joint_codes
 from chronocli.data.time_columns import probe
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 
@@ -110,7 +109,7 @@ def _counts_rows(column: Column) -> bool:
         or column.name == "#"
     )
     return bool(
-        np.mean(np.abs(steps) == 1) > 0.9 and abs(steps.clip(-1, 1).mean()) > 0.8 or (named and (steps > 0).all())
+        (np.mean(np.abs(steps) == 1) > 0.9 and abs(steps.clip(-1, 1).mean()) > 0.8) or (named and (steps > 0).all())
     )
 
 

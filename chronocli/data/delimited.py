@@ -94,14 +94,14 @@ def _sniff(lines: list[str]) -> str:
 
     lower = [line.rstrip("\r\n")[:SNIFFED_CHARACTERS] for line in lines if line.strip()]
     sample = lower[-max(3, min(len(lower) * 2 // 3 + 1, SNIFFED_CHARACTERS // len(lower[-1]))) :] if lower else [""]
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as sniffer:
-        path = Path(folder, "top.csv")
-        path.write_text("\n".join([*lower[:1], *sample, ""]), encoding="utf-8")
-        query = "select Delimiter from sniff_csv(?, all_varchar=true, null_padding=true, strict_mode=false)"
-        try:
+    query = "select Delimiter from sniff_csv(?, all_varchar=true, null_padding=true, strict_mode=false)"
+    try:
+        with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as sniffer:
+            path = Path(folder, "top.csv")
+            path.write_text("\n".join([*lower[:1], *sample, ""]), encoding="utf-8")
             separator = sniffer.execute(query, [str(path)]).fetchall()[0][0]
-        except duckdb.Error:
-            separator = ","
+    except (duckdb.Error, OSError):
+        separator = ","
     spaced = separator not in sample[-1] and len({len(line.split(" ")) for line in [*lower[:1], *sample]}) == 1
     return " " if spaced and " " in sample[-1] and ":" not in sample[-1].split(" ")[-1] else separator
 

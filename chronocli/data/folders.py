@@ -12,7 +12,6 @@ import pyarrow.compute as pc
 
 from chronocli.data import limits
 from chronocli.data.cells import Column
-from chronocli.data.choose import choose_schema
 from chronocli.data.dates import NO_TIME
 from chronocli.data.formats import open_parquet
 from chronocli.data.schema import Schema
@@ -173,6 +172,8 @@ def _latest_reading(sheet: Sheet) -> int:
 
 def probe_schema(pieces: Sequence[Piece], settings: ReadSettings, need_target: bool) -> Schema:
     """The time and the ids, from the first rows of a few pieces."""
+    from chronocli.data.choose import choose_schema  # late: `predict` does without it
+
     probed = pieces[:: -(-len(pieces) // PROBED_PIECES)]
     table = stack_tables([next(piece.tables(None, settings.id, PROBED_CELLS)) for piece in probed])
     with warnings.catch_warnings():

@@ -68,7 +68,10 @@ def read_workbook(data: bytes, name: str, wanted: Sequence[str]) -> Table:
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {title: book.get_sheet_by_name(title).to_python(skip_empty_area=False) for title in book.sheet_names}
+        sheets = {
+            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
+            for title in book.sheet_names
+        }
     except python_calamine.CalamineError as error:
         raise DataError(f"{name} cannot be read as a workbook: {error}") from None
     sheets = {title: rows for title, rows in sheets.items() if rows}

@@ -89,7 +89,7 @@ def _phase(clock: np.ndarray, period: int) -> tuple[int, np.ndarray]:
     away = (within - centre + period // 2) % period - period // 2
     centre += middle(away)
     scatter = middle(np.abs(away - middle(away)))
-    grains = ROUND_STEPS[(ROUND_STEPS <= max(8 * scatter, 1)) & (period % ROUND_STEPS == 0)]
+    grains = ROUND_STEPS[(max(8 * scatter, 1) >= ROUND_STEPS) & (period % ROUND_STEPS == 0)]
     if scatter and abs((centre + period // 2) % period - period // 2) <= min(4 * scatter, period // 5):
         centre = 0
     phase = round(centre / grains[-1]) * int(grains[-1]) % period

@@ -8,10 +8,10 @@ import pandas as pd
 from chronocli.data.cells import Column, take_rows
 from chronocli.data.merge import sort_order
 from chronocli.data.names import is_id_name
+from chronocli.data.repeats import MOST_CONFLICTS, joint_codes
 from chronocli.data.table import FILE, Table
 from chronocli.settings import ReadSettings
 
-MOST_CONFLICTS = 0.05  # the share of rows that may repeat a time with another value
 ROWS_SEEN = 200_000
 MOST_CANDIDATES = 24
 
@@ -22,16 +22,6 @@ class Candidate:
     codes: np.ndarray  # (row,) from 0
     count: int
     text: bool
-
-
-def joint_codes(codes: list[np.ndarray], rows: int) -> np.ndarray:
-    """A number from 0 for each combination, in the order of the codes."""
-    if not codes:
-        return np.zeros(rows, np.int32)
-    joint = codes[0]
-    for later in codes[1:]:
-        joint = pd.factorize(joint.astype(np.int64) * (int(later.max(initial=0)) + 1) + later, sort=True)[0]
-    return joint
 
 
 def rows_to_judge(time: np.ndarray, rows: np.ndarray) -> np.ndarray:

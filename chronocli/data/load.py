@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from chronocli.data.build import build_readings
-from chronocli.data.choose import choose_schema
 from chronocli.data.folders import Selection, Survey, large_pieces, probe_schema
 from chronocli.data.marks import has_decimal_comma
 from chronocli.data.merge import readings_of
@@ -70,7 +69,7 @@ class Batch:
 
 
 def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
-    """In the order of their series. None if the data is small enough for `read_again`."""
+    """In the order of their series. Empty if the data is small enough for `read_again`."""
     if not (pieces := large_pieces(sources)):
         return []
     survey = Survey(pieces, schema)
@@ -105,6 +104,8 @@ def read_rows(
 def load_table(
     table: Table, settings: ReadSettings, *, channels: bool = False, label: str | None = None, need_target: bool = True
 ) -> Loaded:
+    from chronocli.data.choose import choose_schema  # late: reading again does without it
+
     sheet = choose_schema(table, settings, need_target=need_target, channels=channels, label=label)
     readings, row, findings = build_readings(sheet, again=False)
     schema = sheet.schema

@@ -8,9 +8,12 @@ import pandas as pd
 import pyarrow as pa
 
 from chronocli.data.calendars import is_holiday
+from chronocli.data.names import is_id_name, listed
+from chronocli.data.periods import adds_up, empty_periods
 from chronocli.data.readings import Readings
 from chronocli.data.schema import HOLIDAY, Schema
 from chronocli.data.spacing import ranges
+from chronocli.errors import warn
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,12 +117,10 @@ def _insert(readings: Readings, rows: Rows, value: np.ndarray) -> tuple[Readings
 
 def _fill(columns: pd.DataFrame, name: str, stored: pd.Series, source: np.ndarray) -> None:
     """Fills the blanks of a column from these rows of `stored`. A row of -1 gives nothing."""
-    both = stack_columns(
-        [stored.iloc[source[source >= 0]].to_frame(name), columns.filter([name])], [(source >= 0).sum(), len(source)]
-    )[name]
-    own = np.arange(len(source)) + len(both) - len(source)
-    borrow = (source >= 0) & both.isna().to_numpy()[own]
-    columns[name] = both.array.take(np.where(borrow, np.cumsum(source >= 0) - 1, own))
+    count = len(source)
+    lent = pd.DataFrame({name: stored.array.take(source, allow_fill=True)})
+    both = stack_columns([lent, columns.filter([name])], [count, count])[name].array
+    columns[name] = both.take(np.arange(count) + count * ~pd.isna(both[count:]))
 
 
 def _latest_given(readings: Readings, name: str, series: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -130,7 +131,7 @@ def _latest_given(readings: Readings, name: str, series: np.ndarray, after: np.n
 
 
 def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Readings, np.ndarray]:
-    """Adds rows with a blank target, and tells where each went. What the readings know of their columns is filled in."""
+    """Adds rows with a blank target, and tells where each went. Their columns are filled in where they can be."""
     after, same = _row_at(readings, rows.series, rows.time)
     columns = rows.columns.filter(list(readings.columns)).reindex(pd.RangeIndex(len(rows)))
     for name in schema.roles.known:
@@ -146,6 +147,8 @@ def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Reading
 
 def merge_readings(old: Readings, new: Readings, schema: Schema | None = None) -> Readings:
     """Both, with new rows in place of old ones of the same series and time. A blank never erases what is stored."""
+    if schema and not schema.ids:
+        _check_one_series(old, new, schema)
     position = match_keys(new.keys, old.keys)
     unseen = position < 0
     position[unseen] = old.series_count + np.arange(unseen.sum())
@@ -165,7 +168,24 @@ def merge_readings(old: Readings, new: Readings, schema: Schema | None = None) -
         stays = np.ones(len(old), bool)
         stays[ranges(first, after[same] - first)] = False
         old = old.take(stays)
-    return _insert(old, Rows(series, new.time, new.clock, columns), value)[0]
+    merged = _insert(old, Rows(series, new.time, new.clock, columns), value)[0]
+    return with_empty_periods(merged, schema)[0] if schema and adds_up(schema) and len(merged) else merged
+
+
+def _check_one_series(old: Readings, new: Readings, schema: Schema) -> None:
+    """A column such as `site` is no id while it has one value. New rows with another would be mixed in."""
+    for name in schema.roles.constant:
+        if is_id_name(name) and (others := set(new.columns[name].dropna()) - set(old.columns[name].dropna())):
+            warn(
+                f"{name} is {listed(sorted(map(str, others)), 3)} in new rows, which join the one stored series; to keep them apart, train with --id"
+            )
+
+
+def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np.ndarray]:
+    """Adds a 0 for each period of --per without events, and tells where those went."""
+    filled, positions = insert_rows(readings, Rows(*empty_periods(readings, schema)), schema)
+    filled.value[positions] = 0
+    return filled, positions
 
 
 def to_arrow(readings: Readings) -> pa.Table:

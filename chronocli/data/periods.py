@@ -1,4 +1,4 @@
-"""Events merged per period, for --per."""
+"""The periods into which --per merges events."""
 
 from dataclasses import replace
 
@@ -6,7 +6,6 @@ import numpy as np
 
 from chronocli.data import limits
 from chronocli.data.clock import LocalClock
-from chronocli.data.merge import Rows, insert_rows
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import ranges
@@ -24,6 +23,11 @@ def period_of(schema: Schema) -> Span:
     return span
 
 
+def adds_up(schema: Schema) -> bool:
+    """Whether a period without events is 0, and one that is cut short is too low."""
+    return bool(schema.settings.per) and schema.settings.combine in ("sum", "count")
+
+
 def period_starts(time: np.ndarray, clock: np.ndarray, span: Span, local: LocalClock) -> tuple[np.ndarray, np.ndarray]:
     """The instant and the wall clock at which each event's period starts."""
     start = span.floor(clock)
@@ -36,21 +40,20 @@ def period_starts(time: np.ndarray, clock: np.ndarray, span: Span, local: LocalC
     return start - (clock - time)[order][first][np.searchsorted(periods, start)], start
 
 
-def unfinished_periods(clock: np.ndarray, span: Span) -> tuple[bool, bool]:
-    """Whether the events miss the opening of their first period, and the close of their last, as others do not."""
+def usual_quiet(clock: np.ndarray, span: Span) -> tuple[int, int]:
+    """How long a whole period may go without an event at its start, and at its end: a shop's night, or luck."""
     events = np.unique(clock)
     starts, first = np.unique(span.floor(events), return_index=True)
-    late = events[first] - starts
-    early = span.add(starts) - events[np.append(first[1:], len(events)) - 1]
-    if len(starts) < 4:
-        longest = np.diff(events).max() if len(events) > 1 else span.length()
-        return bool(late[0] > 2 * longest), bool(early[-1] > max(longest, early[:-1].max(initial=0)))
-    slack = 0.02 * span.length()
-    return bool(late[0] > 1.5 * late[1:].max() + slack), bool(early[-1] > np.quantile(early[:-1], 0.95) + slack)
+    if len(starts) < 3:
+        longest = int(np.diff(events).max(initial=0))
+        return 2 * longest, longest
+    opening, closing = (events[first] - starts)[1:], span.add(starts[:-1]) - events[first[1:] - 1]
+    slack = span.length() // 50
+    return int(opening.max()) + 2 * slack, int(np.quantile(closing, 0.98, method="higher")) + slack
 
 
-def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np.ndarray]:
-    """Adds a 0 for each period without events, from a series' first to the file's last. Tells where they went."""
+def empty_periods(readings: Readings, schema: Schema) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The series, time and clock of each period without a row, from a series' first period to the last of all."""
     span, local = period_of(schema), schema.clock(readings)
     by_instant = span.length() <= HOUR
     marks = readings.time if by_instant else readings.clock
@@ -59,10 +62,8 @@ def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np
     used = np.diff(readings.offsets) > 0
     firsts = np.where(used, number[np.minimum(readings.offsets[:-1], len(number) - 1)], number.max() + 1)
     counts = number.max() + 1 - firsts
-    if counts.sum(dtype=float) > limits.PERIODS:
-        raise UsageError(
-            f"--per {span} gives {counts.sum(dtype=float):,.0f} periods, past the limit of {limits.PERIODS:,}"
-        )
+    if (total := counts.sum(dtype=float)) > limits.PERIODS:
+        raise UsageError(f"--per {span} gives {total:,.0f} periods, past the limit of {limits.PERIODS:,}")
     empty = np.ones(counts.sum(), bool)
     empty[(np.cumsum(counts) - counts - firsts)[readings.series] + number] = False
     series = np.repeat(np.arange(readings.series_count, dtype=np.int32), counts)[empty]
@@ -70,7 +71,4 @@ def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np
     if local.zoned and not local.zone:  # the offset is that of the period before
         before = np.maximum(readings.row_after(series, marks) - 1, readings.offsets[series])
         local = replace(local, offset=(readings.clock - readings.time)[before])
-    time, clock = (marks, local.local(marks)) if by_instant else (local.instant(marks), marks)
-    filled, positions = insert_rows(readings, Rows(series, time, clock), schema)
-    filled.value[positions] = 0
-    return filled, positions
+    return (series, marks, local.local(marks)) if by_instant else (series, local.instant(marks), marks)

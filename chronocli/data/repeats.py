@@ -7,6 +7,18 @@ import pandas as pd
 
 from chronocli.data.readings import Readings
 
+MOST_CONFLICTS = 0.05  # the share of rows that may repeat a time with another value
+
+
+def joint_codes(codes: list[np.ndarray], rows: int) -> np.ndarray:
+    """A number from 0 for each combination, in the order of the codes."""
+    if not codes:
+        return np.zeros(rows, np.int32)
+    joint = codes[0]
+    for later in codes[1:]:
+        joint = pd.factorize(joint.astype(np.int64) * (int(later.max(initial=0)) + 1) + later, sort=True)[0]
+    return joint
+
 
 def repeats_row_before(readings: Readings) -> np.ndarray:
     same = np.zeros(len(readings), bool)

@@ -27,6 +27,7 @@ class TimeLayout:
     dates_only: bool = False
     offset: int = 0  # the latest that training saw
     spacing: int = 0  # the usual one that training saw
+    quiet: tuple[int, int] = (0, 0)  # with --per: how long a whole period may be without events at either end
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pandas as pd
 
 from chronocli.data.calendars import is_holiday
 from chronocli.data.dates import NO_TIME
-from chronocli.data.ids import joint_codes
 from chronocli.data.names import counted, listed
+from chronocli.data.repeats import joint_codes
 from chronocli.data.schema import HOLIDAY, Schema
 from chronocli.data.table import Table
 from chronocli.data.times import Times, place_times, read_times
