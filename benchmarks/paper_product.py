@@ -23,9 +23,15 @@ def forecast_test(rows: pd.DataFrame, target: str, inputs: list[str], **flags) -
 
 
 def park_deviation(folder: Path, **flags) -> float:
+    """A lot that opens inside the test stretch cannot be asked for, and gets the mean of all earlier rows."""
     rows = load_park(folder)
-    forecast = forecast_test(rows, "rate", ["lot", "time", "capacity"], id="lot", **flags)
-    return float(np.abs(forecast - rows.loc[rows["part"] == "test", "rate"]).mean())
+    past, test = rows[rows["part"] != "test"], rows[rows["part"] == "test"]
+    forecast = np.full(len(test), past["rate"].mean())
+    known_lots = rows[rows["lot"].isin(past["lot"])]
+    forecast[test["lot"].isin(past["lot"])] = forecast_test(
+        known_lots, "rate", ["lot", "time", "capacity"], id="lot", **flags
+    )
+    return float(np.abs(forecast - test["rate"]).mean())
 
 
 def metro_deviation(folder: Path, **flags) -> float:
