@@ -14,10 +14,10 @@ from chronocli.data.schema import Schema
 from chronocli.data.spacing import ranges, usual_spacing
 from chronocli.data.spans import Span, parse_span
 from chronocli.errors import DataError, UsageError
-from chronocli.forecasting.forecast import within_bounds
+from chronocli.forecasting.forecast import warranted_decimals, within_bounds
 from chronocli.parallel.pool import Progress, open_pool
 from chronocli.parallel.settings import ParallelSettings
-from chronocli.scoring.breakdown import Scored
+from chronocli.scoring.breakdown import WHOLE, Scored
 from chronocli.scoring.checked import Checked
 from chronocli.scoring.report import outcomes_of
 from chronocli.settings import ModelSettings
@@ -94,10 +94,13 @@ def forecast_rows(scored: Scored) -> pd.DataFrame:
     outcomes, clock = scored.outcomes, scored.schema.clock(scored.readings)
     table = scored.readings.keys.take(scored.series).reset_index(drop=True)
     table.insert(len(scored.schema.ids), scored.schema.time_name, clock.stamps(outcomes.time))
-    columns = {"cutoff": clock.stamps(outcomes.origin), "actual": outcomes.truth, "forecast": outcomes.forecast}
+    figures = {"forecast": outcomes.forecast}
     for level, bounds in outcomes.intervals.items():
-        columns |= {f"lo{level}": bounds[:, 0], f"hi{level}": bounds[:, 1]}
-    columns["baseline"] = outcomes.baselines[scored.report()["all"]["baseline"]]
+        figures |= {f"lo{level}": bounds[:, 0], f"hi{level}": bounds[:, 1]}
+    figures["baseline"] = outcomes.baselines[scored.report()[WHOLE]["baseline"]]
+    scale = 10.0 ** warranted_decimals(figures["hi80"] - figures["lo80"], outcomes.forecast)
+    columns = {"cutoff": clock.stamps(outcomes.origin), "actual": outcomes.truth}
+    columns |= {name: np.round(values * scale) / scale for name, values in figures.items()}
     for name, values in columns.items():
         table[f"{name}_" if name in table else name] = values  # the user's own columns keep their names
     table.attrs["dates_only"] = clock.dates_only

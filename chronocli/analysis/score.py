@@ -34,8 +34,8 @@ def score_forecasts(forecasts: Sources, actuals: Sources, read: ReadSettings, mo
     readings, is_actual = truth, np.ones(len(truth), dtype=bool)
     if model is not None and model.history is not None:
         readings = merge_readings(model.history, truth)
-        marks = (replace(each, value=np.full(len(each), mark)) for each, mark in [(model.history, 0), (truth, 1)])
-        is_actual = merge_readings(*marks).value == 1
+        marked = [replace(each, value=np.full(len(each), mark)) for each, mark in [(model.history, 0.0), (truth, 1.0)]]
+        is_actual = merge_readings(marked[0], marked[1]).value == 1
     spacing = usual_spacing(readings)
     saved = read_saved(table, schema, readings, spacing)
     which, row = _pair_up(saved, readings.take(is_actual), spacing)

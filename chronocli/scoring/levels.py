@@ -22,7 +22,7 @@ def normal_cdf(score: np.ndarray) -> np.ndarray:
 
 
 def normal_score(chance: np.ndarray | Sequence[float]) -> np.ndarray:
-    return np.interp(chance, _CHANCES, _SCORES)
+    return np.interp(np.asarray(chance), _CHANCES, _SCORES)
 
 
 _KNOTS = normal_score(LEVELS)

@@ -102,7 +102,7 @@ def _errors(outcomes: Outcomes) -> dict[str, float]:
 
 def _coverage(outcomes: Outcomes) -> dict[str, float]:
     return {
-        f"inside{level}": np.mean((bounds[:, 0] <= outcomes.truth) & (outcomes.truth <= bounds[:, 1]))
+        f"inside{level}": float(np.mean((bounds[:, 0] <= outcomes.truth) & (outcomes.truth <= bounds[:, 1])))
         for level, bounds in outcomes.intervals.items()
     }
 

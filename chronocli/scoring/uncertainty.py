@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-MOST_BLOCKS = 8
+FEWEST_BLOCKS, MOST_BLOCKS = 5, 8
 # Student's t at 97.5%, by degrees of freedom. `train` would wait longer for scipy than for its report.
 _T_975 = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365}
 
@@ -46,7 +46,7 @@ def _variance_of_mean(values: np.ndarray, time: np.ndarray, origin: np.ndarray) 
 
 def _blocks(when: np.ndarray) -> np.ndarray:
     distinct, rank = np.unique(when, return_inverse=True)
-    count = min(len(distinct), MOST_BLOCKS, max(3, math.isqrt(len(distinct))))
+    count = min(len(distinct), MOST_BLOCKS, max(FEWEST_BLOCKS, math.isqrt(len(distinct))))
     return rank * count // len(distinct)
 
 

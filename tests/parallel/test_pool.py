@@ -44,12 +44,6 @@ def dask_cluster(folder, workers):
             process.wait()
 
 
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    with dask_cluster(tmp_path_factory.mktemp("dask"), workers=2) as running:
-        yield running
-
-
 @pytest.mark.parametrize("jobs", [1, 2])
 def test_results_errors_and_warnings_come_back(jobs):
     shares = []
@@ -78,26 +72,26 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
             pass
 
 
-def test_a_cluster_backtests_as_this_machine_does(cluster, chrono):
-    noise = np.random.default_rng(0).normal(size=300)
-    pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300), "y": noise.cumsum()}).to_csv("a.csv", index=False)
-    line = "backtest a.csv --target y --folds 3 --steps 0"
-    local, spread = chrono(f"{line} --jobs 1"), chrono(f"{line} --cluster {cluster[0]}")
-    assert len(local.rows()) > 0
-    assert spread.stdout == local.stdout
+def test_a_real_cluster(chrono, tmp_path):
+    """It gives the local result, survives the loss of a worker, and names the loss of its scheduler."""
 
-
-def test_a_cluster_survives_the_loss_of_a_worker_and_names_that_of_the_scheduler(tmp_path):
     def slowly(payload, number):
         time.sleep(0.3)
         return number + payload.sum(), os.getpid()
 
-    task = partial(slowly, np.ones(10_000))
+    walk = np.random.default_rng(0).normal(size=300).cumsum()
+    pd.DataFrame({"day": pd.date_range("2024-01-01", periods=300), "y": walk}).to_csv("a.csv", index=False)
+    line, task = "backtest a.csv --target y --folds 3 --steps 0", partial(slowly, np.ones(10_000))
+    local = chrono(f"{line} --jobs 1")
+    assert local.rows()["cutoff"].nunique() == 3
     with dask_cluster(tmp_path, workers=2) as (address, (scheduler, lost, kept)):
+        assert chrono(f"{line} --cluster {address}").stdout == local.stdout
+
         with open_pool(ParallelSettings(cluster=address), 8) as pool:
             results = pool.map(task, range(8), lambda share: lost.kill())
         assert [value for value, _ in results] == list(range(10_000, 10_008))
         assert results[-1][1] == kept.pid
+
         with (
             pytest.raises(UsageError, match="scheduler was lost"),
             open_pool(ParallelSettings(cluster=address), 8) as pool,
