@@ -12,7 +12,7 @@ from chronocli.data.load import Loaded
 from chronocli.data.names import counted, listed
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import last_read
-from chronocli.data.survey import calendar_cycles, describe_length, survey_timing
+from chronocli.data.timing import calendar_cycles, describe_length, survey_timing
 from chronocli.features.cycles import find_cycles
 from chronocli.forecasting.archive import Kind, open_archive
 from chronocli.settings import ReadSettings, flag_name
@@ -46,7 +46,7 @@ def data_facts(loaded: Loaded, given: ReadSettings) -> Facts:
     facts["Series"].append(f"{readings.series_count:,} series of {size} readings")
     if not given.target and given.combine != "count":
         facts["Target"][0] += " (a guess: choose with --target)"
-    low, high, blank = np.nanmin(readings.value), np.nanmax(readings.value), np.count_nonzero(~read)
+    low, high, blank = np.nanmin(readings.value), np.nanmax(readings.value), int(np.count_nonzero(~read))
     facts["Target"].append(f"from {low:.6g} to {high:.6g}" + f", blank in {counted(blank, 'row')}" * bool(blank))
     among = f" (of {timing.series} series looked at)" * (timing.series < readings.series_count)
     facts["Usual times"] = [
@@ -84,7 +84,7 @@ def schema_facts(schema: Schema) -> Facts:
     fillers = {
         value: [name for name, own in schema.fillers.items() if own == value] for value in schema.fillers.values()
     }
-    facts = {
+    return {
         "Time": [f"{' + '.join(layout.columns)}: {', '.join(filter(None, [SPELLINGS[layout.spelling], kind, zone]))}"],
         "Series": [f"told apart by {listed(schema.ids)}"] if schema.ids else [],
         "Target": [listed(schema.targets, 6)] if schema.targets else [],
@@ -95,7 +95,6 @@ def schema_facts(schema: Schema) -> Facts:
         "Left out": [f"{listed(names, 8)}: {reason}" for reason, names in reasons.items()],
         "No reading": [f"{value:.12g} in {listed(names, 6)}" for value, names in fillers.items()],
     }
-    return facts
 
 
 def flag_words(values: dict[str, Any]) -> list[str]:
@@ -114,7 +113,7 @@ def flag_words(values: dict[str, Any]) -> list[str]:
 def train_line(data: tuple[str, ...], given: ReadSettings, schema: Schema) -> str:
     """The call that reads the data in this way, with what was found spelled out."""
     counts_rows = given.combine == "count" and not given.target
-    order = schema.time.spelling if schema.time.spelling in ("dmy", "mdy") else None
+    order: Any = schema.time.spelling if schema.time.spelling in ("dmy", "mdy") else None
     chosen = replace(
         given,
         target=() if counts_rows else schema.settings.target or schema.targets,
@@ -128,6 +127,7 @@ def train_line(data: tuple[str, ...], given: ReadSettings, schema: Schema) -> st
 
 def model_facts(path: Path, kind: Kind) -> tuple[Facts, dict[str, Any] | None]:
     """The facts, and the report if the model has one."""
+    report: dict[str, Any] | None
     facts = {"Model": [f"{path}: a{'n' * (kind == 'encoder')} {kind}"]}
     if kind == "forecaster":
         from chronocli.forecasting.history import describe_history
@@ -151,7 +151,7 @@ def model_facts(path: Path, kind: Kind) -> tuple[Facts, dict[str, Any] | None]:
             settings, own = {}, {"Labels": [listed(labels)] if (labels := archive.contents.get("labels")) else []}
             own["Network"] = [shlex.join(flag_words(archive.contents["encoder"]["settings"]))]
             if report:
-                share = "{accuracy:.0%} of {series} series held out (95% interval {accuracy_low:.0%} to {accuracy_high:.0%})"
+                share = "{accuracy:.0%} of {series} series (95% CI {accuracy_low:.0%} to {accuracy_high:.0%})"
                 own["Accuracy"] = [share.format(**report)]
     facts |= schema_facts(schema) | own
     facts["Flags"] = [shlex.join(flag_words(schema.settings.changes() | settings)) or "none"]

@@ -82,14 +82,6 @@ def _in_unfinished_period(sheet: Sheet, kept: np.ndarray, findings: Counter[str]
     return rows
 
 
-def target_values(sheet: Sheet, name: str) -> np.ndarray:
-    if sheet.schema.settings.combine != "count":
-        return np.asarray(sheet.values(name))
-    if sheet.table.find(name) is None:
-        return np.ones(len(sheet.table))
-    return np.where(pd.isna(sheet.values(name, text=True)), np.nan, 1.0)
-
-
 def input_columns(sheet: Sheet, names: tuple[str, ...], targets: list[int], rows: np.ndarray | slice) -> pd.DataFrame:
     """These columns at these rows, once for each of these targets, one under another."""
     schema = sheet.schema
@@ -129,9 +121,7 @@ def _spread_targets(
     source = np.arange(len(sheet.table), dtype=np.int32)[rows]
     columns = input_columns(sheet, schema.column_names, targets, rows)
     values = (
-        [target_values(sheet, schema.targets[at])[rows] for at in targets]
-        if schema.targets
-        else [np.full(len(time), np.nan)]
+        [sheet.target(schema.targets[at])[rows] for at in targets] if schema.targets else [np.full(len(time), np.nan)]
     )
     if len(schema.targets) < 2:
         return Readings(keys, np.append(0, np.cumsum(counts)), time, clock, values[0], columns), source
@@ -171,9 +161,10 @@ def _settle_repeats(
     findings["rows that repeat a time and its value, counted once"] = int(redundant.sum())
     findings["rows that repeat a time with another value, kept"] = len(conflicts)
     if len(conflicts) > max(MOST_CONFLICTS * total, FEW_CONFLICTS if again else 1):
-        first = f"{sheet.table.where(int(source[conflicts[0]]))} repeats the time {schema.clock(readings).text(readings.time[conflicts[0]])}"
+        where, time = sheet.table.where(int(source[conflicts[0]])), readings.time[conflicts[0]]
         raise DataError(
-            f"{first} with another value, as {len(conflicts) / total:.0%} of rows do; "
-            "pass --id COL if a column tells series apart, or --combine mean, sum, last or count"
+            f"{where} repeats the time {schema.clock(readings).text(time)} with another value, as "
+            f"{len(conflicts) / total:.0%} of rows do; pass --id COL if a column tells series apart, "
+            "or --combine mean, sum, last or count"
         )
     return readings, source

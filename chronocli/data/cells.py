@@ -11,7 +11,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 MISSING = {
-    *["", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "<na>", "\\n", "-", "--", "–", "—", "?", ".", ".."],
+    *[
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "-nan",
+        "nat",
+        "null",
+        "nil",
+        "<na>",
+        "\\n",
+        "-",
+        "--",
+        "\u2013",
+        "\u2014",
+        "?",
+        ".",
+        "..",
+    ],
     *["missing", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"],
 }
 NO_NUMBER = MISSING | {"none", "inf", "-inf", "+inf", "infinity", "-infinity"}
@@ -64,7 +83,9 @@ def mark_evidence(texts: pa.Array, mark: str, other: str) -> np.ndarray:
 def bare_numbers(texts: pa.Array) -> pa.Array:
     """Without currency and percent signs, and with a plain minus."""
     texts = pc.replace_substring_regex(tidied(texts), r" ?[$€£¥₹%] ?", "")
-    return pc.replace_substring_regex(pc.replace_substring(texts, "’", "'"), r"^(?:\((.*)\)|[−–](.*))$", r"-\1\2")
+    return pc.replace_substring_regex(
+        pc.replace_substring(texts, "\u2019", "'"), r"^(?:\((.*)\)|[\x{2212}\x{2013}](.*))$", r"-\1\2"
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +106,12 @@ class Column:
             rows = np.arange(SAMPLE) * len(cells) // SAMPLE
             cells = take_rows(cells, rows + rows * 7919 % (len(cells) // SAMPLE))  # uneven, so as to miss no phase
         return Column(self.name, cells)
+
+    @cached_property
+    def holds_words(self) -> bool:
+        """Whether over a third of its cells are no numbers."""
+        numbers, unread = self.sample.numbers()
+        return 2 * len(unread) > np.isfinite(numbers).sum()
 
     @cached_property
     def labels(self) -> pd.Categorical:

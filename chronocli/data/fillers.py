@@ -1,11 +1,38 @@
 """A value such as -200 or 9999 that stands for "no reading"."""
 
 import re
+from collections import Counter
 
 import numpy as np
 
+from chronocli.data.names import counted, listed
+from chronocli.data.sheet import Sheet
+from chronocli.errors import note, warn
+
 SENTINEL = re.compile(r"-?(9{2,}(\.9+|8)?|8{4,}|7{4,}|255|3276[78]|6553[56]|214748364[78]|4294967295|.*e\+\d+)$")
 ROWS_SEEN = 200_000
+
+
+def choose_fillers(sheet: Sheet) -> dict[str, float]:
+    """The filler of each column that has one. Each is named to the user."""
+    schema = sheet.schema
+    if "" in schema.settings.missing:
+        return {}
+    roles = [name for name in (*schema.roles.known, *schema.roles.past) if name not in schema.texts]
+    inputs = [name for role in roles for name in schema.paired.get(role, (role,)) if name in sheet.table.columns]
+    targets = () if schema.settings.combine == "count" else schema.targets or tuple(inputs)
+    columns, series = {name: sheet.numbers(name) for name in (*targets, *inputs)}, sheet.series(schema.ids)[0]
+    found = {name: find_filler(values, series, name in targets) for name, values in columns.items()}
+    fillers = {name: filler for name, filler in found.items() if filler is not None}
+    for filler, count in Counter(fillers.values()).items():
+        if count > 1 and filler < 0:  # evident in several columns, it is trusted as the lowest value of any other
+            fillers |= {name: filler for name, values in columns.items() if np.fmin.reduce(values) == filler}
+    for filler in dict.fromkeys(fillers.values()):
+        names = [name for name in columns if fillers.get(name) == filler]
+        cells = counted(sum(int((columns[name] == filler).sum()) for name in names), "cell")
+        say = warn if set(names) & set(targets) else note
+        say(f"{filler:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to keep it, pass --missing=''")
+    return fillers
 
 
 def find_filler(values: np.ndarray, series: np.ndarray, is_target: bool) -> float | None:

@@ -131,7 +131,7 @@ def read_json(data: bytes, name: str) -> Table:
 
 
 def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, str | None]:
-    flat = {}
+    flat: dict[str, str | None] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")

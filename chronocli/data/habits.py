@@ -110,7 +110,7 @@ def _by_days(clock: np.ndarray) -> Habit:
     if gap > 1 and np.mean(gaps % gap == 0) >= 0.8:
         return every(gap * DAY, int(np.bincount(days[-9:] % gap).argmax()) * DAY + time_of_day)
     is_open, rate = open_weekdays(days)
-    if gap <= 7 and (rate >= 0.6 or np.bincount(np.minimum(gaps, 8)).argmax() == 1 or is_open.sum() == 1):
+    if gap <= 7 and (rate >= 0.6 or np.mean(gaps == 1) >= 0.15 or is_open.sum() == 1):
         return Beat(DAY, np.array([time_of_day]), is_open[:, None])
     return every((gap if gap < 6 else round(gap / 7) * 7) * DAY, days[-1] * DAY + time_of_day)
 
@@ -127,11 +127,9 @@ def _within_days(clock: np.ndarray, steps: np.ndarray, step: int) -> Beat:
     elif on_grid.mean() >= 0.75 and len(on_grid) > 8:
         beat = Beat(period, np.array([phase]), lead=period // 2 - phase if period >= MINUTE else 0)
     elif len(typical) >= 0.7 * len(latest) and typical.std() < 0.15 * mean:  # it drifts, or has an odd step
-        exact = np.mean(latest == step) > 0.5
-        grain = 10 ** max(int(np.log10(mean)) - 2, 0) if mean < 100 * SECOND else SECOND
-        beat = every(
-            step if exact else period if abs(mean / period - 1) < 0.02 else round(mean / grain) * grain, clock[-1]
-        )
+        grain = 10 ** max(int(np.log10(mean)) - 3, 0) if mean < 10 * SECOND else SECOND
+        own = step if np.mean(latest == step) > 0.8 else round(mean / grain) * grain
+        beat = every(period if abs(mean / period - 1) < 0.02 else own, clock[-1])
     else:
         beat = every(period, 0)
     if clock[-1] - clock[0] < DAY:

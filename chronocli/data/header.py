@@ -8,7 +8,9 @@ from chronocli.data.cells import MISSING
 from chronocli.data.names import is_time_name, matches
 
 TOP_ROWS = 200
-FIGURE = re.compile(r"[-+−($€£\s]*[.,]?\d[\d\s.,'eE+%)€-]*$|.*(\d[-/.:]\d\d?[-/.:]\d|\d:\d\d|\b(19|20)\d\d(\b|[QMW]))")
+FIGURE = re.compile(
+    r"[-+\u2212($€£\s]*[.,]?\d[\d\s.,'eE+%)€-]*$|.*(\d[-/.:]\d\d?[-/.:]\d|\d:\d\d|\b(19|20)\d\d(\b|[QMW]))"
+)
 UNIT = re.compile(r"[\[(].*[\])]$|\S{1,4}$|yy", re.IGNORECASE)
 
 

@@ -61,8 +61,7 @@ def find_ids(
 def _candidates(table: Table, names: list[str], rows: np.ndarray) -> list[Candidate]:
     found = []
     for name in sorted(names, key=lambda name: not is_id_name(name))[:100]:
-        numbers, unread = table[name].sample.numbers()
-        text = 2 * len(unread) > len(numbers)
+        numbers, text = table[name].sample.numbers()[0], table[name].holds_words
         if text or is_id_name(name) or not (np.nan_to_num(numbers) % 1).any():
             labels = Column(name, take_rows(table[name].cells, rows)).labels
             codes = pd.factorize(labels.codes)[0]
@@ -102,7 +101,7 @@ def _explaining_repeats(candidates: list[Candidate], stamp: np.ndarray, value: n
     chosen, left = list(candidates), conflicts(candidates)
     if left > MOST_CONFLICTS * rows:
         return []
-    for candidate in sorted(candidates[::-1], key=likeness):
+    for candidate in sorted(candidates, key=lambda each: (likeness(each), -candidates.index(each))):
         rest = [each for each in chosen if each is not candidate]
         without = conflicts(rest)
         needed = is_id_name(candidate.name) and left == 0 and without > 0.002 * rows and candidate.count < 0.01 * rows
@@ -135,13 +134,13 @@ def _interleaves(candidate: Candidate, group: np.ndarray, time: np.ndarray, valu
         return False
     spans = pd.Series(time).groupby(split).agg(["min", "max"]).to_numpy(float)
     whole = pd.Series(time).groupby(group).agg(["min", "max"]).to_numpy(float)
-    if np.diff(spans).sum() <= np.diff(whole).sum():  # they follow one another
+    changes, direction = np.diff(split) != 0, np.sign(np.diff(time))
+    in_blocks = changes.sum() < 2 * count and np.mean(direction[changes] != np.sign(direction.sum())) >= 0.5
+    if np.diff(spans).sum() <= np.diff(whole).sum() and not in_blocks:  # they follow one another
         return False
-    changes = np.diff(split) != 0
     steps, own_steps = _steps(group, time), _steps(split, time)
     if not len(steps) or not len(own_steps):
         return False
-    in_blocks = changes.sum() < 2 * count and (np.diff(time)[changes] < 0).mean() >= 0.5
     take_turns = _is_regular(own_steps) and np.median(own_steps) > 1.5 * np.median(steps)
     if in_blocks or is_id_name(candidate.name):
         return bool(in_blocks or take_turns or not _is_regular(steps) or _shares_times(group, split, time))

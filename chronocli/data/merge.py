@@ -139,9 +139,8 @@ def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Reading
             columns[name] = is_holiday(rows.clock, schema.settings.holidays).astype(float)
         elif same.any():
             _fill(columns, name, readings.columns[name], np.where(same, after - 1, -1))
-    for name in dict.fromkeys([*schema.roles.constant, schema.floor, schema.ceiling]):
-        if name is not None:
-            _fill(columns, name, readings.columns[name], _latest_given(readings, name, rows.series, after))
+    for name in dict.fromkeys(filter(None, [*schema.roles.constant, schema.floor, schema.ceiling])):
+        _fill(columns, name, readings.columns[name], _latest_given(readings, name, rows.series, after))
     return _insert(readings, Rows(rows.series, rows.time, rows.clock, columns), np.full(len(rows), np.nan))
 
 
@@ -176,9 +175,8 @@ def _check_one_series(old: Readings, new: Readings, schema: Schema) -> None:
     """A column such as `site` is no id while it has one value. New rows with another would be mixed in."""
     for name in schema.roles.constant:
         if is_id_name(name) and (others := set(new.columns[name].dropna()) - set(old.columns[name].dropna())):
-            warn(
-                f"{name} is {listed(sorted(map(str, others)), 3)} in new rows, which join the one stored series; to keep them apart, train with --id"
-            )
+            shown = listed(sorted(map(str, others)), 3)
+            warn(f"{name} is {shown} in new rows, which join the one stored series; to part them, train with --id")
 
 
 def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np.ndarray]:

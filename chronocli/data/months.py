@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from chronocli.data.spans import month_of, month_start
 from chronocli.data.units import DAY, MONTH
 
 Rule = Callable[[np.ndarray], np.ndarray]  # months since 1970 -> days since 1970
+ROLLS: tuple[Literal["forward", "backward"], ...] = ("forward", "backward")
 RECENT = 36
 
 
@@ -39,7 +41,7 @@ def _on_day(day: int, months: np.ndarray) -> np.ndarray:
     return np.minimum(month_start(months) // DAY + day, month_start(months + 1) // DAY) - 1
 
 
-def _on_workday(day: int, roll: str, months: np.ndarray) -> np.ndarray:
+def _on_workday(day: int, roll: Literal["forward", "backward"], months: np.ndarray) -> np.ndarray:
     return np.busday_offset(_on_day(day, months).view("M8[D]"), 0, roll).view(np.int64)
 
 
@@ -65,14 +67,16 @@ def learn_monthly(days: np.ndarray, time_of_day: int) -> Monthly | None:
     if len(days) > 1.5 * (len(gaps) + 1):  # such as the 15th and the last
         usual = np.flatnonzero(counts >= max(0.6 * (len(gaps) + 1), 2))
         return (
-            habit(tuple(partial(_on_day, each) for each in usual)) if counts[usual].sum() >= 0.85 * len(days) else None
+            habit(tuple(partial(_on_day, int(each)) for each in usual))
+            if counts[usual].sum() >= 0.85 * len(days)
+            else None
         )
     usual_day, weekday = int(counts.argmax()), int(np.bincount(weekday_of(days)).argmax())
     rules: list[Rule] = [partial(_on_day, each) for each in (usual_day, int(day.min()))]
     if counts.max() < len(days):
         if (np.diff(days) == days[-1] - days[-2]).mean() > 0.95 and len(days) > 2:
             return None  # a fixed step, such as four weeks
-        rules += [partial(_on_workday, each, roll) for each in (usual_day, 1, 31) for roll in ("forward", "backward")]
+        rules += [partial(_on_workday, each, roll) for each in (usual_day, 1, 31) for roll in ROLLS]
         rules += [partial(_on_weekday, each, weekday) for each in (7, 14, 21, 28, 31)]
     shares = [np.mean(rule(months) == days) for rule in rules]
     if max(shares) >= 0.7:

@@ -5,15 +5,14 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
-TIME_WORDS = {
-    *["time", "timestamp", "datetime", "date", "ds", "ts", "dt", "day", "week", "month", "quarter", "year"],
-    *["period", "epoch", "unix", "when", "updated", "created", "datum", "zeit", "fecha", "jahr"],
-}
-ID_WORDS = {
-    *["id", "series", "station", "site", "sensor", "device", "meter", "machine", "host", "server"],
-    *["store", "shop", "branch", "item", "product", "sku", "location", "region", "city", "country", "zone"],
-    *["symbol", "ticker", "subject", "patient", "node", "plant", "room", "building", "metric"],
-}
+TIME_WORDS = (
+    "time timestamp datetime date ds ts dt day week month quarter year period epoch unix when updated created "
+    "datum zeit fecha jahr"
+)
+ID_WORDS = (
+    "id series station site sensor device meter machine host server store shop branch item product sku location "
+    "region city country zone symbol ticker subject patient node plant room building metric"
+)
 PART_WORDS = {
     "year": ["year", "yr", "yyyy", "jahr", "año"],
     "quarter": ["quarter", "qtr"],
@@ -37,16 +36,22 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def has_word(name: str, words: str) -> bool:
+    """Whether the name holds one of these words, which are given with spaces between them."""
+    return not set(words.split()).isdisjoint(words_of(name))
+
+
 def is_time_name(name: str) -> bool:
-    return not TIME_WORDS.isdisjoint(words_of(name))
+    return has_word(name, TIME_WORDS)
 
 
 def is_id_name(name: str) -> bool:
+    """True of `store`, `store_name` and `id_x`, but not of `store_sales`."""
     words = words_of(name)
-    last = (
-        words[-2:-1] if len(words) > 1 and words[-1] in ("number", "no", "nbr", "code", "name", "key") else words[-1:]
-    )
-    return not ID_WORDS.isdisjoint(last) or words[:1] == ["id"] or words in (["name"], ["key"])
+    if words[:1] == ["id"] or words in (["name"], ["key"]):
+        return True
+    words = words[:-1] if words and words[-1] in ("number", "no", "nbr", "code", "name", "key") else words
+    return bool(words) and words[-1] in ID_WORDS.split()
 
 
 def part_named(name: str) -> str | None:

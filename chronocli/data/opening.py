@@ -36,12 +36,7 @@ def open_weekdays(days: np.ndarray) -> tuple[np.ndarray, float]:
     gaps = np.diff(days, append=days[-1] + 1)
     if gaps.max() == 1:
         return np.ones(7, bool), 1.0
-    gaps = np.where(
-        gaps
-        > max(LONG_OUTAGE, 8 * gaps.mean() if gaps.max() < 3 * LONG_OUTAGE else 0, 6 * np.sort(gaps)[len(gaps) // 2]),
-        1,
-        gaps,
-    )
+    gaps[gaps > max(LONG_OUTAGE, 6 * np.sort(gaps)[len(gaps) // 2])] = 1  # an outage shows nothing about weekdays
     weekday = weekday_of(days)
     chances = ((gaps[:, None] + 6 - (np.arange(7) - weekday[:, None]) % 7) // 7).sum(axis=0)
     hits = np.bincount(weekday, minlength=7)

@@ -19,6 +19,8 @@ MOST_UNREAD = 0.2  # the share of a column's cells that may be left out as unrea
 
 
 class Sheet:
+    """`schema` may grow while it is being chosen, but its times must be settled before `times` is used."""
+
     def __init__(self, table: Table, schema: Schema) -> None:
         self.table, self.schema = table, schema
         self._numbers: dict[str, np.ndarray] = {}
@@ -57,7 +59,8 @@ class Sheet:
             found for name in (*self.schema.time.columns, self.schema.time_name) if (found := self.table.find(name))
         ]
         names, row = list(dict.fromkeys(names)), int(self.untimed[0])
-        return f"{self.table.where(row)}: {' '.join(self.table.quote(name, row) for name in names)} in {listed(names)} is no time"
+        cells = " ".join(self.table.quote(name, row) for name in names)
+        return f"{self.table.where(row)}: {cells} in {listed(names)} is no time"
 
     def numbers(self, name: str) -> np.ndarray:
         """Stray words become blanks, with a warning. Fillers are still there."""
@@ -91,6 +94,14 @@ class Sheet:
             return self.table[found].categories(self.schema.settings.missing)
         values = self.numbers(found)
         return np.where(values == self.schema.fillers[name], np.nan, values) if name in self.schema.fillers else values
+
+    def target(self, name: str) -> np.ndarray:
+        """Under --combine count, 1 for each cell that is not blank, or for each row if there is no such column."""
+        if self.schema.settings.combine != "count":
+            return np.asarray(self.values(name))
+        if self.table.find(name) is None:
+            return np.ones(len(self.table))
+        return np.where(pd.isna(self.values(name, text=True)), np.nan, 1.0)
 
     def series(self, ids: tuple[str, ...]) -> tuple[np.ndarray, pd.DataFrame]:
         """Each row's series, and the ids of each series, in order."""

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
@@ -19,8 +20,8 @@ from chronocli.data.table import FILE, Table, stack_tables
 from chronocli.data.unpack import ZIP, read_stream, to_utf8, unpack
 from chronocli.errors import DataError, UsageError, warn
 
-Source = str | os.PathLike[str] | pd.DataFrame
-Sources = Source | Sequence[Source]
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+Sources: TypeAlias = Source | Sequence[Source]
 
 PARQUET = b"PAR1"
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"

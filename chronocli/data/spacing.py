@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from chronocli.data.readings import Readings
-from chronocli.data.spans import Span
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 
 NEVER = np.iinfo(np.int64).min // 4  # the last reading of a series that has none
@@ -85,10 +84,11 @@ def visit_starts(series: np.ndarray, time: np.ndarray, count: int) -> np.ndarray
             break
         at = np.flatnonzero(opens)
         owner, later = series[at], ~first[at]
-        lasts = group_quantile(owner, time[np.append(at[1:], len(time)) - 1] - time[at], count, 0.75)
-        pauses = group_quantile(owner[later], step[at][later], count)
-        bursty = (np.bincount(owner, minlength=count) >= 4) & (pauses >= BURST_JUMP * lasts) & (lasts <= pause)
-        starts &= opens | ~bursty[series]
+        lasts = time[np.append(at[1:], len(time)) - 1] - time[at]
+        usual_pause = group_quantile(owner[later], step[at][later], count)
+        bursty = usual_pause >= BURST_JUMP * group_quantile(owner, lasts, count, 0.75)
+        bursty &= np.bincount(owner, minlength=count) >= 4
+        starts &= opens | ~(bursty[owner] & (lasts <= pause))[np.cumsum(opens) - 1]
     return starts
 
 
@@ -109,10 +109,3 @@ def some_series(readings: Readings, most: int = 32) -> np.ndarray:
     """Enough series, evenly picked, to show what is typical."""
     used = np.flatnonzero(np.diff(readings.offsets))
     return used[:: len(used) // most + 1]
-
-
-def default_horizon(readings: Readings, calendar: bool) -> Span:
-    """A day, 4 weeks, 13 weeks or a year, by the spacing: at most a fifth of the history, and at least 3 readings."""
-    from chronocli.data.horizon import default_horizon as choose_horizon  # it builds on this module
-
-    return choose_horizon(readings, calendar)

@@ -140,7 +140,7 @@ def stack_tables(tables: Sequence[Table]) -> Table:
         given = [column for column in found if column is not None]
         kinds = {column.cells.type for column in given}
         kind = kinds.pop() if len(kinds) == 1 else pa.string() if any(each.is_text for each in given) else pa.float64()
-        chunks = []
+        chunks: list[pa.Array] = []
         for table, column in zip(tables, found, strict=True):
             chunks += [pa.nulls(len(table), kind)] if column is None else column.cells.cast(kind, safe=False).chunks
         columns[name] = Column(name, pa.chunked_array(chunks, kind))

@@ -18,6 +18,7 @@ from chronocli.errors import DataError
 
 UNIX = {"unix s": SECOND, "unix ms": 1e3, "unix us": 1, "unix ns": 1e-3}
 NUMERIC = (*UNIX, "number", "year", "serial")
+DUMMY_DATE = r"^(1899-12-3[01]|19[07]0-01-01)[T ]"  # what spreadsheets put before a time of day
 SERIAL_OF_1970 = 25_569
 EARLIEST, LATEST = (int(month_start((year - 1970) * 12)) for year in (1000, 3000))
 LARGEST_NUMBER = 2**60
@@ -59,7 +60,7 @@ def read_part(column: Column, part: str) -> np.ndarray:
     codes, distinct = distinct_of(column.cells)
     texts = as_text(distinct)
     if part == "time":
-        length = parse_times_of_day(pc.replace_substring_regex(texts, r"^\d{4}-\d\d-\d\d[T ]", ""))
+        length = parse_times_of_day(pc.replace_substring_regex(texts, DUMMY_DATE, ""))
         return np.append(np.where(length == NO_TIME, np.nan, length), np.nan)[codes]
     words = [text.strip(" .").lower() for text in texts.to_pylist()]
     words = [str(MONTHS.get(word, word)) if part == "month" else word.lstrip("qwh") for word in words]

@@ -14,7 +14,7 @@ DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tomorrow": 1}
 
 
 def parse_when(text: str, flag: str, clock: LocalClock, schema: Schema, end: bool = False) -> int:
-    """The instant that a time, `today` or `tomorrow` stands for. With `end`, a whole day stands for its last instant."""
+    """The instant that a time, `today` or `tomorrow` stands for. With `end`, a date is its last instant."""
     word = text.strip().lower()
     if word == "now":
         return clock.now()

@@ -35,6 +35,18 @@ def test_numbers_as_ids_stay_text(file):
     assert read(file(frame.to_csv(index=False)))[0].keys.to_dict("list") == {"n": ["007", "07", "7"]}
 
 
+def test_numbered_ids_in_turn_are_no_row_numbers():
+    frame = loads(hours(20).repeat(50), unit=np.tile(np.arange(50), 20), n=np.arange(1000))
+    _, schema = read(frame)
+    assert (schema.ids, schema.left_out) == (("unit",), {"n": "row number"})
+
+
+def test_times_of_loading_and_of_sunrise_are_not_the_time():
+    days = pd.date_range("2024-01-01", periods=20).repeat(2)
+    frame = loads(days, site=["a", "b"] * 20, created_at=jittered(days, 0, 80_000), sunrise=days.strftime("07:%d"))
+    assert read(frame.iloc[:, ::-1])[1].time.columns == ("time",)
+
+
 def test_id_that_spells_a_missing_value(file):
     frame = pd.concat(loads(hours(), n, land=each) for n, each in enumerate(["NA", "SA"]))
     assert list(read(file(frame.to_csv(index=False)))[0].keys.land) == ["NA", "SA"]
@@ -45,6 +57,12 @@ def test_id_that_spells_a_missing_value(file):
 def test_interleaved_times_that_never_repeat(by_time, levels):
     frame = pd.concat(loads(jittered(hours(200), n), n, level, where=f"w{n}") for n, level in enumerate(levels))
     assert read(frame.sort_values("time") if by_time else frame)[1].ids == ("where",)
+
+
+def test_blocks_that_start_over_are_series_but_seasons_are_not():
+    frame = pd.concat([loads(hours(100), kind="late"), loads(hours(100, "2023-01-01"), 1, kind="early")])
+    assert read(frame)[1].ids == ("kind",)
+    assert read(frame.sort_values("time"))[1].ids == read(frame.sort_values("time", ascending=False))[1].ids == ()
 
 
 def test_young_series_beside_a_long_one():

@@ -115,6 +115,11 @@ def test_a_burst_is_one_visit():
     assert ahead(times, 3) == micros(visits[-3:])
 
 
+def test_a_logger_that_follows_monthly_visits_is_no_burst():
+    times = every("MS", 36, "2021-01-01").append(every("5min", 1000))
+    assert ahead(times[:-5], 5) == micros(times[-5:])
+
+
 def test_steps_of_utc_stay_so_under_a_timezone():
     times = every("6h", 160, "2024-02-25", tz="UTC")
     assert ahead(times[:-30], 30, timezone="Europe/Berlin") == micros(times[-30:])

@@ -136,6 +136,13 @@ def test_rows_without_a_time_are_named(file):
         assert len(read(path)[0]) == 40
 
 
+def test_mistyped_year_at_the_end_is_named():
+    with pytest.warns(
+        ChronoWarning, match="row 4: forecasts start from 2032-12-23, but all other readings end by 2024-01-28"
+    ):
+        read(loads(DAYS.astype(str).str.replace("2023-12-23", "2032-12-23")))
+
+
 def test_since():
     assert list(read(loads(DAYS), since="2024-01-20")[0].time) == micros(DAYS[31:])
 

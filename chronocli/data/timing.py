@@ -1,4 +1,4 @@
-"""What `inspect` tells about readings: their spelling, opening hours, gaps and cycles of the calendar."""
+"""What `inspect` tells about readings: their opening hours, gaps and cycles of the calendar."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -8,10 +8,10 @@ import numpy as np
 from chronocli.data.habits import Beat, Habit
 from chronocli.data.merge import readings_of
 from chronocli.data.readings import Readings
-from chronocli.data.schedule import Timetables
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import recent_visits, some_series
 from chronocli.data.spans import span_of
+from chronocli.data.timetables import Timetables
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK, YEAR
 
 WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
