@@ -9,6 +9,7 @@ import pytest
 
 import chronocli
 
+pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
 QUICK = {"steps": 0, "jobs": 1}
 
 
@@ -106,3 +107,9 @@ def test_tune_keeps_to_its_budget(chrono, data):
     assert "no time for a trial" in run.stderr
     assert tomllib.loads(run.stdout) == {"target": ["load"], "steps": 0}
     assert chrono("tune a.csv --target load --budget 5").status == 2
+
+
+def test_compare_and_tune_from_python():
+    rows = chronocli.compare(hourly(), "load", "mlp", ["raw", "none"], seeds=1, steps=2, history=False, jobs=1)
+    assert rows["encoding"].tolist() == ["raw", "none"]
+    assert chronocli.tune(hourly(), "load", trials=1, **QUICK) == {"target": ("load",), "steps": 0}
