@@ -27,7 +27,7 @@ def default_horizon(readings: Readings, calendar: bool) -> Span:
         horizon = Span(max(fifth // UNITS[unit], 1), unit)
     schema = Schema(time=TimeLayout(zoned=bool((some.clock != some.time).any()), spacing=spacing))
     ahead = usual_times(some, schema, Span(FEWEST_READINGS), after=end).time[FEWEST_READINGS - 1 :: FEWEST_READINGS]
-    needed = np.quantile(ahead, 0.5, method="higher") if len(ahead) else end
+    needed = np.quantile(ahead, 0.5, method="lower") if len(ahead) else end
     if horizon.add(end) < needed:
         unit = _unit_for(needed - end, spacing)
         horizon = Span(max(int(needed - end) // UNITS[unit], 1), unit)

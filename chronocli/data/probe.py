@@ -49,7 +49,7 @@ def probe(column: Column, comma: bool, chosen: bool = False) -> Stamp | None:
 
 def _number_spelling(column: Column, numbers: np.ndarray, chosen: bool) -> str | None:
     name, whole = column.name, not (numbers % 1).any()
-    least, most = np.quantile(numbers, [0.05, 0.95], method="nearest")
+    least, most = np.quantile(numbers, [0.05, 0.95], method="nearest").tolist()
     hinted = chosen or is_time_name(name) or bool(UNNAMED.match(name)) or has_word(name, "t at")
     if part_named(name) == "year" or has_word(name, "year"):
         if 1000 <= least <= most < 2300:

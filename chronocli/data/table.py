@@ -116,14 +116,16 @@ def make_table(
 
 
 def _in_a_plain_type(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if pa.types.is_dictionary(cells.type) and not pa.types.is_string(cells.type.value_type):
+    if pa.types.is_dictionary(cells.type) and pa.types.is_string(cells.type.value_type):
+        return cells.cast(pa.dictionary(pa.int32(), pa.string()))  # room for the labels of other files
+    if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
     if pa.types.is_decimal(cells.type) or pa.types.is_null(cells.type):
         return cells.cast(pa.float64())
     if pa.types.is_duration(cells.type):
         return pa.chunked_array([cells.to_pandas().dt.total_seconds()])
     kept = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_timestamp, pa.types.is_date)
-    return cells if pa.types.is_dictionary(cells.type) or any(test(cells.type) for test in kept) else as_text(cells)
+    return cells if any(test(cells.type) for test in kept) else as_text(cells)
 
 
 def stack_tables(tables: Sequence[Table]) -> Table:

@@ -120,7 +120,7 @@ def _numeric(numbers: np.ndarray, spelling: str) -> Times:
         start, end = (month_start((np.nan_to_num(years).astype(np.int64) - 1970 + later) * 12) for later in (0, 1))
         length = start + np.round(years % 1 * (end - start) / DAY) * DAY
     elif spelling == "serial":  # a spreadsheet's days, which hold no fraction of a second
-        length = np.round((numbers - SERIAL_OF_1970) * (DAY / SECOND)) * SECOND
+        length = np.round((numbers.clip(-1e7, 1e7) - SERIAL_OF_1970) * (DAY / SECOND)) * SECOND
     else:
         with np.errstate(over="ignore"):
             length = np.round(numbers * UNIX.get(spelling, SECOND))

@@ -142,6 +142,13 @@ def test_folders_and_file_names_as_ids(file):
     assert read(folder.with_name("parts"))[0].keys.to_dict("list") == {"site": ["a", "b"]}
 
 
+def test_files_whose_categories_together_outgrow_their_index(file):
+    for part in range(3):
+        sites = pd.Categorical([f"s{part}-{number}" for number in range(100)] * 3)
+        folder = file(loads(hours(3).repeat(100), part, site=sites).to_parquet(), f"in/{part}.parquet").parent
+    assert read(folder)[0].series_count == 300
+
+
 def test_standard_input(monkeypatch, clean):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CSV.encode()))))
     assert_same(read("-")[0], clean[0])
