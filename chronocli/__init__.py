@@ -12,6 +12,8 @@ from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning
 if TYPE_CHECKING:
     from chronocli.api import load, refit, train
     from chronocli.api_judging import backtest, compare, score, tune
+    from chronocli.api_viewing import encode, explain, report
+    from chronocli.api_watching import anomalies, impute
     from chronocli.forecasting.model import Model
     from chronocli.nets.encodings import ChronoVec
     from chronocli.represent.api import pretrain, train_classifier
@@ -31,6 +33,8 @@ _HOMES = {
     "Classifier": "represent.classifier",
 }
 _HOMES |= dict.fromkeys(["score", "backtest", "compare", "tune"], "api_judging")
+_HOMES |= dict.fromkeys(["anomalies", "impute"], "api_watching")
+_HOMES |= dict.fromkeys(["explain", "report", "encode"], "api_viewing")
 
 __all__ = [
     "CheckFailed",
@@ -43,11 +47,16 @@ __all__ = [
     "Embedder",
     "Model",
     "UsageError",
+    "anomalies",
     "backtest",
     "compare",
+    "encode",
+    "explain",
+    "impute",
     "load",
     "pretrain",
     "refit",
+    "report",
     "score",
     "train",
     "train_classifier",

@@ -28,9 +28,14 @@ COMMANDS = {
     "backtest": "judge",
     "compare": "judge",
     "tune": "judge",
+    "explain": "view",
+    "report": "view",
+    "anomalies": "watch",
+    "impute": "watch",
     "pretrain": "represent",
     "embed": "represent",
     "classify": "represent",
+    "encode": "view",
 }
 BUG, INTERRUPTED, CLOSED_PIPE, TERMINATED = 1, 130, 141, 143
 

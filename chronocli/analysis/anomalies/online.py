@@ -1,0 +1,95 @@
+"""Forecasts and masking scores whose weights and settings have seen nothing of the row that they judge."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.spacing import NEVER
+from chronocli.data.spans import Span
+from chronocli.data.units import DAY, SECOND
+from chronocli.features.context import Scales
+from chronocli.features.cycles import find_cycles
+from chronocli.features.layout import Layout
+from chronocli.forecasting.forecaster import Forecaster
+from chronocli.forecasting.model import Model
+from chronocli.nets.ensemble import Ensemble
+from chronocli.nets.time_code import TimeCode
+from chronocli.scoring.levels import LEVELS
+from chronocli.settings import ModelSettings
+
+Progress = Callable[[float], None]
+
+REACH = Span(24)
+BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])
+FIRST_STAGE = 64  # distinct times
+FEWEST_AT_ONCE = 50_000  # questions
+MOST_PARTS = 40  # each part lays out its series' history anew, so their number must not grow with the rows
+
+
+def stage_starts(readings: Readings, growth: int) -> np.ndarray:
+    """Times at which to learn anew from all earlier rows: whenever the history has grown `growth` times."""
+    times = np.unique(readings.time[~np.isnan(readings.value)])
+    counts = FIRST_STAGE * growth ** np.arange(16)
+    return times[counts[counts < len(times)]]
+
+
+@dataclass(frozen=True, eq=False)
+class Online:
+    """Asks a model about times that it never learned from, and the prior about all others."""
+
+    readings: Readings
+    calendar: bool
+    model: Model | None
+    _priors: dict[int, Forecaster] = field(default_factory=dict)
+
+    def band(self, questions: Questions, progress: Progress | None = None) -> np.ndarray:
+        """(3, question): the median forecast, between the ends of its 95% interval."""
+        band, done = np.full((3, len(questions)), np.nan), 0
+        for forecaster, which in self._by_forecaster(questions.origin):
+            for part in np.array_split(which, min(len(which) // FEWEST_AT_ONCE + 1, MOST_PARTS)):
+                band[:, part] = forecaster.quantiles(self.readings, questions.take(part))[:, BAND].T
+                done += len(part)
+                if progress:
+                    progress(done / len(questions))
+        return band
+
+    def _by_forecaster(self, origin: np.ndarray) -> Iterator[tuple[Forecaster, np.ndarray]]:
+        stage = np.searchsorted(self._starts, origin + 1, "right") - 1
+        if self.model:
+            stage[origin >= self.model.seen.last.max()] = -1
+        for each in np.unique(stage).tolist():
+            forecaster = self.model.forecaster if self.model and each < 0 else self._prior(int(self._starts[each]))
+            yield forecaster, np.flatnonzero(stage == each)
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.append(NEVER, stage_starts(self.readings, growth=2))
+
+    def _prior(self, start: int) -> Forecaster:
+        """The prior, told of the strongest cycle in the rows before `start`."""
+        if start not in self._priors:
+            earlier = self.readings.take(self.readings.time < start)
+            cycles = find_cycles(earlier, self.calendar) if len(earlier) else []
+            layout = Layout(Scales(REACH, self.calendar, DAY if self.calendar else SECOND, cycles[0] if cycles else 0))
+            ensemble = Ensemble(TimeCode("none", (), 0, 1), prior=True)
+            self._priors[start] = Forecaster(ModelSettings(), layout, ensemble, earlier.keys[:0], np.zeros((0, 3)))
+        return self._priors[start]
+
+
+def masking_scores(readings: Readings, wanted: np.ndarray, calendar: bool) -> np.ndarray:
+    """T-Rep's score for the rows of a mask. Each stage has its own encoder, and the first has none."""
+    from chronocli.represent.masking import masking_score
+    from chronocli.represent.settings import EncoderSettings
+
+    starts, scores = stage_starts(readings, growth=4), np.full(len(readings), np.nan)
+    stage = np.searchsorted(starts, readings.time, "right") - 1
+    for each in np.unique(stage[wanted & (stage >= 0)]):
+        so_far = readings.take(stage <= each)
+        earlier = so_far.time < starts[each]
+        if (np.diff(so_far.value[earlier])[np.diff(so_far.series[earlier]) == 0] != 0).any():
+            found = masking_score(so_far, earlier, calendar, EncoderSettings(steps=60, batch_size=8))
+            scores[stage == each] = found[~earlier]
+    return scores[wanted]

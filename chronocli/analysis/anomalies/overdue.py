@@ -1,0 +1,122 @@
+"""When a series has gone too long without an event: a reading if it is silent, a change of value if it is stuck.
+
+Its events of the last three weeks, moved on to this one, say when it usually has them. So nights, weekends and the
+zeros of a solar panel need no rule of their own.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from chronocli.analysis.anomalies.trailing import place, previous, trailing
+from chronocli.data.calendars import is_holiday
+from chronocli.data.merge import Rows
+from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
+from chronocli.data.spacing import ranges
+from chronocli.data.units import DAY, MINUTE, WEEK
+
+NOT_DUE = np.iinfo(np.int64).max
+RECENT = 32  # events that show the spacing
+UNPROVEN = 16  # missed events make an alarm in a series that has shown fewer pauses than this
+PAUSES_SEEN = 1000
+MISSED_READINGS, MISSED_CHANGES = 3, 5  # make an alarm in a series that never misses one
+
+
+@dataclass(frozen=True, eq=False)
+class Missed:
+    """Events of an earlier period that fall in a pause of this one."""
+
+    last: np.ndarray  # the row of the event before the pause
+    source: np.ndarray  # the row of the earlier event
+    time: np.ndarray  # when it was due
+    spacing: np.ndarray
+
+
+def silent_rows(readings: Readings, schema: Schema) -> Rows:
+    """For each silence, the usual time at which it had lasted too long. `readings` has no blanks."""
+    excused = partial(_all_closed, readings, np.sort(readings.time), schema.settings.holidays)
+    due, _ = _overdue(readings, int(readings.time.max()), schema.calendar, MISSED_READINGS, excused)
+    last = np.flatnonzero(due != NOT_DUE)
+    return Rows(readings.series[last], due[last], due[last] + (readings.clock - readings.time)[last])
+
+
+def stuck_rows(readings: Readings, calendar: bool) -> np.ndarray:
+    """A mask of the readings that have repeated a value for too long."""
+    changed = readings.value != previous(readings.value, readings)
+    due, limit = _overdue(readings.take(changed), int(readings.time.max()), calendar, MISSED_CHANGES)
+    run = np.cumsum(changed) - 1
+    repeats = np.arange(len(readings)) - np.flatnonzero(changed)[run]
+    return (readings.time >= due[run]) & (repeats >= limit[run])
+
+
+def _overdue(
+    events: Readings, end: int, calendar: bool, least: int, excused: Callable[[Missed], np.ndarray] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For the pause after each event: when it became too long, or NOT_DUE; and how many missed events that takes."""
+    step = events.time - previous(events.time, events)
+    spacing = np.nan_to_num(trailing(np.where(step > 0, step, np.nan), events, RECENT).median()).astype(np.int64)
+    next_event = np.where(np.roll(place(events), -1) > 0, np.roll(events.time, -1), end + 1)
+    paused = np.flatnonzero((spacing > 0) & (next_event - events.time > 3 * spacing // 2))
+    age = events.time - events.time[events.offsets[events.series]]
+    weekly = calendar & (spacing < 2 * DAY) & ((spacing >= MINUTE) | (age >= DAY))
+    looks = []
+    for back, until in _looks(events, paused, age[paused], weekly[paused], next_event[paused] - 1):
+        missed = _missed(events, paused, back, until, spacing[paused])
+        counted = ~excused(missed) if excused else slice(None)
+        looks.append((np.bincount(missed.last[counted], minlength=len(events)), missed.time[counted]))
+    agreeing, rows = np.where(weekly & (age < 2 * WEEK), 1, 2), np.arange(len(events))
+
+    # A series that often skips a few events must skip many more.
+    skipped = np.sort([counts for counts, _ in looks], axis=0)[-agreeing, rows]
+    usual = trailing(np.where(weekly & (age < DAY), np.nan, skipped), events, PAUSES_SEEN, skip=1, least=UNPROVEN)
+    limit = np.nan_to_num(least + 2 * usual.quantile(0.99, "lower").to_numpy(), nan=UNPROVEN).astype(int)
+    due = np.full((len(looks), len(events)), NOT_DUE)
+    for look, (counts, time) in enumerate(looks):
+        long = counts >= limit
+        due[look, long] = time[(np.cumsum(counts) - counts + limit - 1)[long]]
+    return np.sort(due, axis=0)[agreeing - 1, rows], limit
+
+
+def _looks(
+    events: Readings, last: np.ndarray, age: np.ndarray, weekly: np.ndarray, until: np.ndarray
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Three looks back from each pause: how far, and the last instant of the pause that each can speak for."""
+    time = events.time[last]
+    lately = time - events.time[last - np.minimum(place(events)[last] // 3, RECENT)]
+    period = np.where(weekly, WEEK, lately)
+    # In its first week, a series has not shown on which days it is closed, so earlier days speak only for today.
+    young, today = weekly & (age < WEEK), np.minimum(until, time - events.clock[last] % DAY + DAY - 1)
+    further = [(np.where(young, days * DAY, (days + 1) * period), np.where(young, today, until)) for days in (1, 2)]
+    return [(period, until), *further]
+
+
+def _missed(events: Readings, last: np.ndarray, back: np.ndarray, until: np.ndarray, spacing: np.ndarray) -> Missed:
+    series, after = events.series[last], events.time[last] + spacing // 2
+    # Habits follow the wall clock, which may have been changed since.
+    offset = events.clock - events.time
+    then = np.maximum(events.row_after(series, after - back) - 1, events.offsets[series])
+    back = back + offset[then] - offset[last]
+    first = events.row_after(series, after - back)
+    counts = (np.minimum(events.row_after(series, until - back), last + 1) - first).clip(0)
+    source = ranges(first, counts)
+    return Missed(last.repeat(counts), source, events.time[source] + back.repeat(counts), spacing.repeat(counts))
+
+
+def _all_closed(readings: Readings, times: np.ndarray, holidays: str | None, missed: Missed) -> np.ndarray:
+    """Whether the other series, which were read beside this one then, are all unread now; or it is a holiday."""
+
+    def read_between(after: np.ndarray, until: np.ndarray) -> np.ndarray:
+        return np.searchsorted(times, until, "right") - np.searchsorted(times, after, "right")
+
+    series, then, near = readings.series[missed.source], readings.time[missed.source], 2 * missed.spacing
+    own = readings.row_after(series, then) - readings.row_after(series, then - near)
+    since = np.maximum(missed.time - near, readings.time[missed.last] + missed.spacing // 2)
+    closed = (read_between(then - near, then) > own) & (read_between(since, missed.time) == 0)
+    if holidays and len(then):
+        last_read = readings.clock[missed.last]
+        clock = last_read + missed.time - readings.time[missed.last]
+        closed |= is_holiday(clock, holidays) & (clock // DAY > last_read // DAY)
+    return closed

@@ -1,0 +1,1 @@
+"""Fills missing readings from those on both sides."""
