@@ -1,0 +1,137 @@
+"""The report as one file, with the chart library inside it."""
+
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any
+
+import jinja2
+import numpy as np
+from bokeh.document import Document
+from bokeh.embed import components
+from bokeh.events import DocumentReady
+from bokeh.models import ColumnDataSource, CustomJS
+from bokeh.resources import Resources
+from rich.table import Table
+
+from chronocli.analysis.anomalies.findings import Findings
+from chronocli.analysis.heat_map import cell_means
+from chronocli.analysis.overview import Overview, series_names
+from chronocli.data.names import counted
+from chronocli.display.explain import STRENGTH, input_remarks, input_table, period_table
+from chronocli.display.page import charts
+from chronocli.display.page.points import series_points
+from chronocli.display.report import report_remarks, report_table
+from chronocli.display.tables import text_table
+from chronocli.display.text import figure, printable
+from chronocli.forecasting.history import describe_history
+from chronocli.forecasting.naming import name_few
+
+LONGEST_NAME = 120
+ALARM_HEADERS = ["time", "kind", "value", "expected", "score"]
+MOST_ALARMS = 10  # listed for each series
+
+
+def page_text(overview: Overview) -> str:
+    explanation, model = overview.explanation, overview.explanation.model
+    script, placeholders = components(_charts(overview))
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["short"] = _short
+    shown, every = overview.shown.series_count, overview.readings.series_count
+    return environment.from_string(_asset("page.html"), {"rows_of": _rows_of}).render(
+        title=name_few(model.schema.targets),
+        summary=f"{describe_history(overview.readings, model.schema)}. The horizon is {model.forecaster.horizon}.",
+        names=series_names(overview.shown, model.schema.targets),
+        selection=f"This page holds {shown:,} of {every:,} series; --series picks others." if shown < every else "",
+        forecast_cautions=_forecast_cautions(overview),
+        deviations=report_table(model.report),
+        remarks=report_remarks(model),
+        anomalies=_anomalies(overview.findings),
+        inputs=input_table(explanation.inputs),
+        input_remarks=input_remarks(explanation),
+        periods=period_table(explanation.periods),
+        strength=STRENGTH,
+        charts=placeholders,
+        library=Resources("inline", components=["bokeh"], log_level="warn").render_js(),
+        script=script,
+    )
+
+
+def _charts(overview: Overview) -> dict[str, Any]:
+    explanation, shown = overview.explanation, overview.shown
+    calendar, heat = explanation.model.schema.calendar, explanation.heat_map
+    stored = series_points(overview)
+    if heat:
+        for columns, start, stop in zip(stored, shown.offsets[:-1], shown.offsets[1:], strict=True):
+            means = cell_means(shown.clock[start:stop], shown.value[start:stop], heat.across)
+            columns["heat"] = {"mean": means.ravel()}
+
+    # The heat map has its cells from the start, and the other layers are empty until the picker fills them.
+    layers = {
+        name: ColumnDataSource(
+            {key: values if name == "heat" else values[:0] for key, values in columns.items()}, name=name
+        )
+        for name, columns in stored[0].items()
+    }
+    layers["bands"] = ColumnDataSource({"xs": [], "ys80": [], "ys95": []}, name="bands")
+    drawn = {"forecast": charts.forecast_chart(layers, calendar)}
+    drawn["range"] = charts.range_chart(layers["history"], drawn["forecast"].x_range, calendar)
+    if heat:
+        drawn["heat"] = charts.heat_chart(layers["heat"], heat.across, "readings")
+    if explanation.held_out:
+        scored = explanation.held_out.scored
+        by_lead = scored.report("lead")
+        drawn |= {"lead": charts.lead_chart(by_lead), "coverage": charts.coverage_chart(by_lead)}
+        if heat:
+            misses = np.abs(scored.outcomes.forecast - scored.outcomes.truth)
+            means = cell_means(scored.readings.clock[scored.row], misses, heat.across)
+            drawn["misses"] = charts.heat_chart(ColumnDataSource({"mean": means.ravel()}), heat.across, "deviations")
+    if explanation.model.losses:
+        drawn["losses"] = charts.loss_chart(explanation.model.losses)
+
+    sources = [{name: ColumnDataSource(dict(columns)) for name, columns in series.items()} for series in stored]
+    names = {"stored": sources, "layers": layers, "chart": drawn["forecast"], "whole": drawn["range"]}
+    document = Document()
+    for chart in drawn.values():
+        document.add_root(chart)
+    document.js_on_event(DocumentReady, CustomJS(args=names, code=_asset("picker.js"), module=False))
+    return drawn
+
+
+def _anomalies(findings: Findings) -> list[dict[str, Any]]:
+    """For each series, a sentence and a table of its latest alarms."""
+    readings, clock, found = findings.readings, findings.schema.clock(findings.readings), []
+    for start, stop in pairwise(readings.offsets):
+        alarms = start + np.flatnonzero(findings.alarm[start:stop])
+        scored = counted(int(np.isfinite(readings.value[start:stop]).sum()), "reading")
+        summary = f"{counted(len(alarms), 'alarm')} in the latest {scored}."
+        summary += f" These are the last {MOST_ALARMS}." * (len(alarms) > MOST_ALARMS)
+        rows = []
+        for row in alarms[::-1][:MOST_ALARMS]:
+            figures = figure(readings.value[row], 6), figure(findings.band[row, 1]), figure(findings.score[row], 2)
+            rows.append([clock.text(readings.time[row]), findings.kind[row], *figures])
+        found.append({"summary": summary, "table": text_table(ALARM_HEADERS, rows, left=2)})
+    return found
+
+
+def _forecast_cautions(overview: Overview) -> list[str]:
+    """Whoever opens the page has not seen the command's warnings."""
+    forecast = overview.forecast
+    ahead = forecast.readings.columns.take(forecast.questions.row)
+    blank = [_short(name) for name in forecast.schema.roles.known if len(ahead) and ahead[name].isna().all()]
+    return [f"The forecast was made without the coming values of {name_few(blank)}; --known-from gives them."] * bool(
+        blank
+    )
+
+
+def _rows_of(table: Table) -> list[tuple]:
+    return list(zip(*(column.cells for column in table.columns), strict=True))
+
+
+def _short(text: object) -> str:
+    """Both ends stay, since long names often differ only at one."""
+    whole, half = printable(text), LONGEST_NAME // 2
+    return whole if len(whole) <= LONGEST_NAME else f"{whole[:half]}…{whole[-half:]}"
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text(encoding="utf-8")
