@@ -134,8 +134,8 @@ def _interleaves(candidate: Candidate, group: np.ndarray, time: np.ndarray, valu
         return False
     spans = pd.Series(time).groupby(split).agg(["min", "max"]).to_numpy(float)
     whole = pd.Series(time).groupby(group).agg(["min", "max"]).to_numpy(float)
-    changes, direction = np.diff(split) != 0, np.sign(np.diff(time))
-    in_blocks = changes.sum() < 2 * count and np.mean(direction[changes] != np.sign(direction.sum())) >= 0.5
+    changes, direction = (np.diff(split) != 0) & (np.diff(group) == 0), np.sign(np.diff(time))
+    in_blocks = 0 < changes.sum() < 2 * count and np.mean(direction[changes] != np.sign(direction.sum())) >= 0.5
     if np.diff(spans).sum() <= np.diff(whole).sum() and not in_blocks:  # they follow one another
         return False
     steps, own_steps = _steps(group, time), _steps(split, time)

@@ -16,10 +16,11 @@ from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.data.sheet import Sheet
 from chronocli.data.sources import Sources, read_table
-from chronocli.data.spacing import NEVER, some_series, typical_spacing
+from chronocli.data.spacing import some_series, typical_spacing
 from chronocli.data.table import Table
+from chronocli.data.typos import check_id_spellings, check_last_time
 from chronocli.data.units import DAY
-from chronocli.errors import DataError, note, warn
+from chronocli.errors import DataError, note
 from chronocli.settings import ReadSettings
 
 
@@ -115,25 +116,14 @@ def load_table(
         )
     if schema.targets and np.isnan(readings.value).all():
         raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row")
-    _check_last_time(readings, schema, table, row)
+    check_last_time(readings, schema, table, row)
+    check_id_spellings(readings)
     dates_only = schema.time.dates_only if not settings.per else schema.calendar and not (readings.clock % DAY).any()
     spacing = typical_spacing(readings_of(readings, some_series(readings)))
     schema = replace(
         schema, time=replace(schema.time, dates_only=dates_only, spacing=spacing), separator=table.separator
     )
     return Loaded(readings, schema, table, row, findings)
-
-
-def _check_last_time(readings: Readings, schema: Schema, table: Table, row: np.ndarray) -> None:
-    """Forecasts start from the latest reading, so a mistyped year there would move them all."""
-    read = ~np.isnan(readings.value)
-    last = int(np.argmax(np.where(read, readings.time, NEVER)))
-    read[last] = False
-    if read.sum() >= 10:
-        first, before = readings.time.min(), readings.time.max(where=read, initial=NEVER)
-        if readings.time[last] - before > max(before - first, 300 * DAY):
-            late, usual = schema.clock(readings).texts(np.array([readings.time[last], before]))
-            warn(f"{table.where(int(row[last]))}: forecasts start from {late}, but all other readings end by {usual}")
 
 
 def load_again(table: Table, schema: Schema) -> Loaded:

@@ -25,6 +25,7 @@ Sources: TypeAlias = Source | Sequence[Source]
 
 PARQUET = b"PAR1"
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+JSON_START = re.compile(rb'\s*(\{|\[\s*[{\]]|[^\r\n]{0,200}\r?\n\{")')  # also below a stray line, to name it
 DATA_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".jsonl", ".ndjson"}
 OTHER_SUFFIXES = {".json", ".txt", ".zip"}  # read only from a folder that holds nothing surer
 
@@ -112,7 +113,7 @@ def _read_content(data: bytes, name: str, wanted: Sequence[str], separator: str 
     if data.startswith((ZIP, OLD_WORKBOOK)):
         return read_workbook(data, name, wanted)
     data = to_utf8(data, name)
-    if not data or data.isspace() or re.match(rb"\s*(\{|\[\s*[{\]])", data):
+    if not data or data.isspace() or JSON_START.match(data):
         return read_json(data, name)
     if b"\0\0" in data[:1000] and data[:1000].count(b"\n") < 2:
         raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines")

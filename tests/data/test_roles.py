@@ -65,6 +65,15 @@ def test_blocks_that_start_over_are_series_but_seasons_are_not():
     assert read(frame.sort_values("time"))[1].ids == read(frame.sort_values("time", ascending=False))[1].ids == ()
 
 
+def test_a_remark_on_one_row_is_no_id_and_a_misspelt_id_is_named():
+    frame = pd.concat([loads(hours(), n, site=site) for n, site in enumerate(["north", "south"])], ignore_index=True)
+    frame.loc[47, "remark"] = "checked"
+    assert read(frame)[1].ids == ("site",)
+    frame.loc[3, "site"] = "North"
+    with pytest.warns(ChronoWarning, match="'North' and 'north' are taken as two series"):
+        read(frame)
+
+
 def test_young_series_beside_a_long_one():
     frame = pd.concat([loads(hours(500), where="old"), loads(hours(500)[-3:], 1, where="young")])
     assert read(frame)[1].ids == ("where",)
