@@ -29,7 +29,7 @@ from chronocli.settings import ReadSettings
 HORIZON, LOOK_BACK = 96, 512
 SEEDS = range(3)
 CHECKS = (25, 50, 100, 200, 400)  # updates
-BATCH, RATE, MASKED = 64, 0.003, 0.4
+BATCH, RATE, MASKED = 32, 0.003, 0.4
 WINDOWS = {"train": 8000, "validation": 500, "test": 1500}  # at most about so many, over all channels
 SIZES = {size: (Resolution(size * HOUR, LOOK_BACK // size, size),) for size in (8, 16, 32, 64)}
 SPANS = {"day": Resolution(DAY, 14, 24), "week": Resolution(WEEK, 8, 56), "month": Resolution(30 * DAY, 4, 60)}
@@ -40,7 +40,7 @@ VARIANTS = {
     "day, week and month": (tuple(SPANS.values()), "raw"),
 }
 STARTS = {"random": (), "embedding": ("embeddings",), "whole reader": ("embeddings", "position", "mixer")}
-EVERY = 25  # not 24, so that origins visit every hour of the day
+EVERY = 49  # two days and an hour, so that origins visit every hour of the day
 PATCHTST_42 = {96: (0.375, 0.399), 192: (0.414, 0.421), 336: (0.431, 0.436), 720: (0.449, 0.466)}
 
 

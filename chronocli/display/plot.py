@@ -73,13 +73,18 @@ class Plot:
         yield Text.from_ansi(drawn.translate(ASCII_FRAME) if options.ascii_only else drawn, no_wrap=True)
 
 
+def after_gaps(x: np.ndarray) -> np.ndarray:
+    """The points that follow a gap too long to draw a line across."""
+    steps = np.diff(x)
+    is_gap = steps > LONG_GAP * np.quantile(steps, 0.9, method="lower") if len(steps) else np.zeros(0, bool)
+    return np.flatnonzero(is_gap) + 1
+
+
 def _points(trace: Trace) -> tuple[np.ndarray, np.ndarray]:
     """A NaN breaks the line: at each long gap, and between the two edges of a band."""
     edges = np.atleast_2d(np.asarray(trace.y, float))
     known = np.isfinite(edges).all(axis=0)
     x, edges = trace.x[known], edges[:, known]
-    steps = np.diff(x)
-    is_gap = steps > LONG_GAP * np.quantile(steps, 0.9, method="lower") if len(steps) else np.zeros(0, bool)
-    breaks = np.append(np.flatnonzero(is_gap) + 1, len(x))
+    breaks = np.append(after_gaps(x), len(x))
     x, edges = np.insert(x, breaks, x[breaks - 1]), np.insert(edges, breaks, np.nan, axis=1)
     return np.tile(x, len(edges)), edges.ravel()

@@ -24,7 +24,7 @@ DIGITS, ALL_DIGITS = "{%.6g}", "{%.12g}"
 
 
 def forecast_chart(layers: Mapping[str, ColumnDataSource], calendar: bool) -> Any:
-    """The picker's script fills the layers and sets both ranges."""
+    """The picker's script swaps the layers' data and sets both ranges."""
     axis, tools = "datetime" if calendar else "linear", "xpan,xwheel_zoom,reset,save"
     chart = _chart(380, x_axis_type=axis, x_range=Range1d(), y_range=Range1d(), tools=tools, toolbar_location="right")
     for level, alpha in (("95", 0.13), ("80", 0.25)):

@@ -6,20 +6,15 @@ from typing import Any
 
 import jinja2
 import numpy as np
-from bokeh.document import Document
 from bokeh.embed import components
-from bokeh.events import DocumentReady
-from bokeh.models import ColumnDataSource, CustomJS
 from bokeh.resources import Resources
 from rich.table import Table
 
 from chronocli.analysis.anomalies.findings import Findings
-from chronocli.analysis.heat_map import cell_means
 from chronocli.analysis.overview import Overview, series_names
 from chronocli.data.names import counted
 from chronocli.display.explain import STRENGTH, input_remarks, input_table, period_table
-from chronocli.display.page import charts
-from chronocli.display.page.points import series_points
+from chronocli.display.page.wiring import wired_charts
 from chronocli.display.report import report_remarks, report_table
 from chronocli.display.tables import text_table
 from chronocli.display.text import figure, printable
@@ -33,11 +28,12 @@ MOST_ALARMS = 10  # listed for each series
 
 def page_text(overview: Overview) -> str:
     explanation, model = overview.explanation, overview.explanation.model
-    script, placeholders = components(_charts(overview))
+    script, placeholders = components(wired_charts(overview))
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     environment.filters["short"] = _short
     shown, every = overview.shown.series_count, overview.readings.series_count
-    return environment.from_string(_asset("page.html"), {"rows_of": _rows_of}).render(
+    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    return environment.from_string(template, {"rows_of": _rows_of}).render(
         title=name_few(model.schema.targets),
         summary=f"{describe_history(overview.readings, model.schema)}. The horizon is {model.forecaster.horizon}.",
         names=series_names(overview.shown, model.schema.targets),
@@ -54,47 +50,6 @@ def page_text(overview: Overview) -> str:
         library=Resources("inline", components=["bokeh"], log_level="warn").render_js(),
         script=script,
     )
-
-
-def _charts(overview: Overview) -> dict[str, Any]:
-    explanation, shown = overview.explanation, overview.shown
-    calendar, heat = explanation.model.schema.calendar, explanation.heat_map
-    stored = series_points(overview)
-    if heat:
-        for columns, start, stop in zip(stored, shown.offsets[:-1], shown.offsets[1:], strict=True):
-            means = cell_means(shown.clock[start:stop], shown.value[start:stop], heat.across)
-            columns["heat"] = {"mean": means.ravel()}
-
-    # The heat map has its cells from the start, and the other layers are empty until the picker fills them.
-    layers = {
-        name: ColumnDataSource(
-            {key: values if name == "heat" else values[:0] for key, values in columns.items()}, name=name
-        )
-        for name, columns in stored[0].items()
-    }
-    layers["bands"] = ColumnDataSource({"xs": [], "ys80": [], "ys95": []}, name="bands")
-    drawn = {"forecast": charts.forecast_chart(layers, calendar)}
-    drawn["range"] = charts.range_chart(layers["history"], drawn["forecast"].x_range, calendar)
-    if heat:
-        drawn["heat"] = charts.heat_chart(layers["heat"], heat.across, "readings")
-    if explanation.held_out:
-        scored = explanation.held_out.scored
-        by_lead = scored.report("lead")
-        drawn |= {"lead": charts.lead_chart(by_lead), "coverage": charts.coverage_chart(by_lead)}
-        if heat:
-            misses = np.abs(scored.outcomes.forecast - scored.outcomes.truth)
-            means = cell_means(scored.readings.clock[scored.row], misses, heat.across)
-            drawn["misses"] = charts.heat_chart(ColumnDataSource({"mean": means.ravel()}), heat.across, "deviations")
-    if explanation.model.losses:
-        drawn["losses"] = charts.loss_chart(explanation.model.losses)
-
-    sources = [{name: ColumnDataSource(dict(columns)) for name, columns in series.items()} for series in stored]
-    names = {"stored": sources, "layers": layers, "chart": drawn["forecast"], "whole": drawn["range"]}
-    document = Document()
-    for chart in drawn.values():
-        document.add_root(chart)
-    document.js_on_event(DocumentReady, CustomJS(args=names, code=_asset("picker.js"), module=False))
-    return drawn
 
 
 def _anomalies(findings: Findings) -> list[dict[str, Any]]:
@@ -118,9 +73,8 @@ def _forecast_cautions(overview: Overview) -> list[str]:
     forecast = overview.forecast
     ahead = forecast.readings.columns.take(forecast.questions.row)
     blank = [_short(name) for name in forecast.schema.roles.known if len(ahead) and ahead[name].isna().all()]
-    return [f"The forecast was made without the coming values of {name_few(blank)}; --known-from gives them."] * bool(
-        blank
-    )
+    caution = f"The forecast was made without the coming values of {name_few(blank)}; --known-from gives them."
+    return [caution] if blank else []
 
 
 def _rows_of(table: Table) -> list[tuple]:
@@ -131,7 +85,3 @@ def _short(text: object) -> str:
     """Both ends stay, since long names often differ only at one."""
     whole, half = printable(text), LONGEST_NAME // 2
     return whole if len(whole) <= LONGEST_NAME else f"{whole[:half]}…{whole[-half:]}"
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath(name).read_text(encoding="utf-8")

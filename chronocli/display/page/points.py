@@ -6,7 +6,7 @@ from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.overview import Overview
 from chronocli.data.readings import Readings
 from chronocli.data.units import SECOND
-from chronocli.display.plot import LONG_GAP
+from chronocli.display.plot import after_gaps
 from chronocli.forecasting.settings import PredictSettings
 
 HISTORY_POINTS, FORECAST_POINTS, MARKS = 64_000, 10_000, 2000  # shared among the series
@@ -59,6 +59,4 @@ def _thinned(x: np.ndarray, values: np.ndarray, most: int) -> np.ndarray:
         runs = np.pad(values[0], (0, -len(x) % run), "edge").reshape(-1, run)
         kept = np.unique(np.stack([runs.argmin(1), runs.argmax(1)]) + run * np.arange(len(runs)))
         x, values = x[kept], values[:, kept]
-    points, steps = np.vstack([x, values]), np.diff(x)
-    gaps = np.flatnonzero(steps > LONG_GAP * np.quantile(steps, 0.9, method="lower")) if len(steps) else steps[:0]
-    return np.insert(points, gaps.astype(int) + 1, np.nan, axis=1)  # a NaN breaks the line
+    return np.insert(np.vstack([x, values]), after_gaps(x), np.nan, axis=1)  # a NaN breaks the line
