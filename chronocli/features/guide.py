@@ -52,9 +52,15 @@ class Guide:
         smooth = 1 + 2 * int(min(harmonics, 2, _MOST_TERMS / 5 / amounts.shape[1]))
         return [(amounts / 3, waves[:, :smooth]), (switches, waves)]
 
-    def terms(self, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
-        products = [columns[:, :, None] * waves[:, None] for columns, waves in self.factors(sheet, rows)]
-        return np.hstack([product.reshape(len(rows), -1) for product in products])
+    def terms(self, sheet: Sheet, rows: np.ndarray) -> tuple[np.ndarray, int]:
+        """(term, row), and how many of the last terms are of the clock alone."""
+        factors = [
+            (np.ascontiguousarray(columns.T), np.ascontiguousarray(waves.T))
+            for columns, waves in self.factors(sheet, rows)
+        ]
+        terms = np.vstack([(columns[:, None] * waves).reshape(-1, len(rows)) for columns, waves in factors])
+        switches, waves = factors[-1]
+        return terms, (len(switches) - sum(sum(code.flags) for code in self.known)) * len(waves)
 
     def expected(self, sheet: Sheet) -> np.ndarray:
         """The guide for every row."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from chronocli.nets.head import Array, Namespace, quantiles, silu, split
 from chronocli.nets.time_code import TimeCode
+from chronocli.settings import ModelSettings
 
 EMBEDDING = 8
 
@@ -11,22 +12,19 @@ EMBEDDING = 8
 def new_members(
     rng: np.random.Generator,
     time_code: TimeCode,
+    settings: ModelSettings,
     *,
-    members: int,
-    layers: int,
-    hidden: int,
     inputs: int,
     columns: int,
     outputs: int,
     series: int,
-    split_frequencies: bool,
 ) -> dict[str, np.ndarray]:
     """Weights whose last layer is zero, so that each member starts as the prior."""
 
     def dense(*shape: int) -> np.ndarray:
         return rng.standard_normal(shape) / np.sqrt(max(shape[-2], 8)) * 0.6
 
-    pairs = len(time_code.periods)
+    members, layers, hidden, pairs = settings.members, settings.layers, settings.hidden, len(time_code.periods)
     weights = {
         "in": dense(members, inputs, hidden),
         "in_columns": dense(members, columns, hidden),
@@ -38,7 +36,7 @@ def new_members(
         "out": np.zeros((members, hidden, outputs + columns)),
         "out_bias": np.zeros((members, 1, outputs + columns)),
         "series": np.vstack([np.zeros(EMBEDDING), 0.1 * rng.standard_normal((series, EMBEDDING))]),
-        "drift": np.zeros((1 + split_frequencies, pairs)),
+        "drift": np.zeros((1 + settings.split_frequencies, pairs)),
         "phase": np.zeros(pairs),
         "line": np.array([1.0, 0.0]),
     }

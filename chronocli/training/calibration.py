@@ -2,29 +2,35 @@
 
 import numpy as np
 
+from chronocli.forecasting.forecaster import Calibration, Forecaster
 from chronocli.scoring.levels import LEVELS, MEDIAN, normal_score
+from chronocli.training.lessons import VALIDATION, Lessons
 from chronocli.training.loss import pinball
 
-_TRUSTS = np.linspace(0, 1, 6)
-_BLOCKS = 12
+_TRUSTS = np.linspace(0, 1, 11)
 
 
-def independent_cases(time: np.ndarray, series: np.ndarray, reach: int) -> float:
-    """Errors of one horizon run together, and so in part do those of different series."""
-    return len(np.unique(time // max(reach // 2, 1))) * len(np.unique(series)) ** 0.3
+def calibrate(forecaster: Forecaster, lessons: Lessons | None) -> Calibration:
+    if lessons is None or not len(checked := lessons.of(VALIDATION)):
+        return Calibration()
+    ensemble, scales = forecaster.ensemble, forecaster.layout.scales
+    batch, rows = lessons.part(checked)
+    # Errors of one horizon run together, and so in part do those of different series.
+    blocks = np.unique(lessons.time[checked] // max(int(scales.reach(np.array(scales.spacing))) // 2, 1))
+    cases = len(blocks) * len(np.unique(batch.series)) ** 0.3
+    forecast, trust = ensemble.untrained(rows), 0.0
+    if ensemble.weights:
+        members = ensemble.trained(rows, batch)
+        trust = _choose_trust(forecast, members, rows["truth"], rows["weight"], cases) if ensemble.prior else 1.0
+        forecast = forecast + trust * (members - forecast)
+    longest = max(float(np.quantile(lessons.batch.context.horizons_ahead, 0.99)), 1.2)
+    return Calibration(trust, choose_widths(forecast, rows["truth"], cases), longest)
 
 
-def choose_trust(
-    prior: np.ndarray, members: np.ndarray, truth: np.ndarray, weight: np.ndarray, time: np.ndarray
-) -> float:
-    """The members' share. Each share counts by how often it wins when blocks of time are drawn again."""
-    moments = np.unique(time, return_inverse=True)[1]
-    block = moments * min(_BLOCKS, moments.max() + 1) // (moments.max() + 1)
-    losses = np.stack(
-        [np.bincount(block, pinball(np, prior + trust * (members - prior), truth) * weight) for trust in _TRUSTS]
-    )
-    draws = np.random.default_rng(0).dirichlet(np.full(losses.shape[1], 0.5), 200)
-    return float(_TRUSTS[(draws @ losses.T).argmin(1)].mean())
+def _choose_trust(prior: np.ndarray, members: np.ndarray, truth: np.ndarray, weight: np.ndarray, cases: float) -> float:
+    """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it far from half."""
+    losses = np.array([pinball(np, prior + trust * (members - prior), truth) @ weight for trust in _TRUSTS])
+    return float(_TRUSTS[(np.log(losses + 1e-30) + (0.05 + 3 / cases) * (_TRUSTS - 0.55) ** 2).argmin()])
 
 
 def choose_widths(forecast: np.ndarray, truth: np.ndarray, cases: float) -> np.ndarray:

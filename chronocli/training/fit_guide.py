@@ -12,11 +12,14 @@ from chronocli.features.guide import Guide
 from chronocli.features.sheet import Sheet
 from chronocli.training.sampler import Split
 
-_ROWS = 24_000
-_PENALTIES = (3.0, 30.0, 300.0)
+_ROWS = 16_000
+_LEAST_GAIN = 0.07  # of the squared error
+_PENALTIES = (5.0, 100.0)
 
 
-def fit_guides(readings: Readings, known: tuple[ColumnCode, ...], scales: Scales, split: Split) -> tuple[Guide, Guide]:
+def fit_guides(
+    readings: Readings, known: tuple[ColumnCode, ...], scales: Scales, split: Split
+) -> tuple[Guide | None, Guide | None]:
     """One guide that has seen the train stretch alone, and one that has seen every row."""
     filled = np.flatnonzero(np.diff(readings.offsets))
     sheet = Sheet(readings, readings.offsets[filled], readings.offsets[filled + 1], known)
@@ -32,41 +35,57 @@ def fit_guides(readings: Readings, known: tuple[ColumnCode, ...], scales: Scales
     block = np.append(0, np.cumsum(np.any(changes, 0)))
     kept = _sample(block, stretch)
     rows, stretch = read[kept], stretch[kept]
-    _, firsts, counts = np.unique(block[kept], return_index=True, return_counts=True)
-
-    def centered(values: np.ndarray) -> np.ndarray:
-        return values - (np.add.reduceat(values, firsts).T / counts).T.astype(values.dtype).repeat(counts, 0)
+    firsts = np.flatnonzero(np.diff(block[kept], prepend=-1))
+    counts = np.diff(firsts, append=len(kept))
 
     target, curve = _target(readings.value[rows], firsts, counts, stretch == 0)
     guide = Guide(scales, known, np.zeros(0), curve)
-    terms = guide.terms(sheet, rows)
-    usual = terms[stretch == 0].sum(0) / max((stretch == 0).sum(), 1)
-    table = np.hstack([centered(terms), centered(target)[:, None]], dtype=np.float32)
-    train, validation, test = ((part := table[stretch == each]).T @ part for each in range(3))
+    terms, of_clock = guide.terms(sheet, rows)
+    usual = terms[:, : (stretch == 0).sum()].mean(1)
+    train, validation, test = (
+        _gram(terms, target, firsts[mine], counts[mine]) for mine in stretch[firsts] == np.arange(3)[:, None]
+    )
 
-    def solve(gram: np.ndarray, penalty: float) -> np.ndarray:
-        return np.linalg.solve(gram[:-1, :-1] + penalty * np.eye(len(usual)), gram[:-1, -1].astype(float))
+    def solve(gram: np.ndarray, penalty: float, size: int = len(terms)) -> np.ndarray:
+        part = gram[-size - 1 :, -size - 1 :]
+        return np.pad(np.linalg.solve(part[:-1, :-1] + penalty * np.eye(size), part[:-1, -1]), (len(terms) - size, 0))
 
-    def error(weights: np.ndarray) -> float:
-        return float(np.append(weights, -1) @ validation @ np.append(weights, -1))
+    def error(weights: np.ndarray, gram: np.ndarray = validation) -> float:
+        return float(np.append(weights, -1) @ gram @ np.append(weights, -1))
 
     weights, penalty = min(((solve(train, each), each) for each in _PENALTIES), key=lambda fit: error(fit[0]))
-    early, late = (
-        replace(guide, weights=np.append(each, -usual @ each).astype(np.float32))
-        for each in (weights, solve(train + validation + test, penalty))
+    # Columns that add next to nothing to the clock would only add noise. One that is new in a later stretch still counts.
+    late = solve(everything := train + validation + test, penalty)
+    worthwhile = [
+        error(fitted, gram) < (1 - _LEAST_GAIN) * error(solve(gram, _PENALTIES[0], of_clock), gram)
+        for fitted, gram in ((weights, train), (late, everything))
+    ]
+    early, final = (
+        replace(guide, weights=np.append(each, -usual @ each).astype(np.float32)) if kept else None
+        for each, kept in zip((weights, late), worthwhile, strict=True)
     )
-    return early, late
+    return early, final
+
+
+def _gram(terms: np.ndarray, target: np.ndarray, firsts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """The products of the terms and the target over some adjoining blocks, each taken about its own mean."""
+    if not len(firsts):
+        return np.zeros((len(terms) + 1,) * 2)
+    rows = slice(firsts[0], firsts[-1] + counts[-1])
+    table = np.vstack([terms[:, rows], target[rows]], dtype=np.float32)
+    table -= (np.add.reduceat(table, firsts - firsts[0], 1) / counts.astype(np.float32)).repeat(counts, 1)
+    return (table @ table.T).astype(float)
 
 
 def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-    """A bounded number of rows of each stretch: whole blocks if there are many, and then some rows of each."""
+    """A bounded number of rows of each stretch in turn: whole blocks if there are many, and then some rows of each."""
     kept = []
     for each, most in enumerate((_ROWS, _ROWS // 6, _ROWS // 6)):
         rows = np.flatnonzero(stretch == each)
         number = np.unique(block[rows], return_inverse=True)[1]
         rows = rows[number * 0.618034 % 1 <= most / 40 / (number.max(initial=0) + 1)]
         kept.append(rows[np.arange(len(rows)) * 0.618034 % 1 <= most / max(len(rows), 1)])
-    return np.sort(np.concatenate(kept))
+    return np.concatenate(kept)
 
 
 def _target(values: np.ndarray, firsts: np.ndarray, counts: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, float]:

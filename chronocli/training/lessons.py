@@ -53,4 +53,4 @@ def _weights(batch: Batch, train: np.ndarray) -> np.ndarray:
     """Errors count in the series' own units, but a small series beside a large one still counts."""
     scale = np.nan_to_num(batch.context.scale)
     typical = np.median(scale[train]) if train.any() else 1.0
-    return np.clip(scale / max(typical, 1e-290), 0.3, 4).astype(np.float32)
+    return (scale.clip(0.3 * typical, 4 * typical) / typical).astype(np.float32)

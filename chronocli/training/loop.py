@@ -70,7 +70,10 @@ class Learner:
     def learned(self) -> Ensemble:
         return replace(self.ensemble, weights=self._arrays(self.mean))
 
-    def step(self, which: np.ndarray, rate: float) -> float:
+    def step(self, which: np.ndarray, pace: float) -> float:
+        """One step at this share of the peak learning rate. Gives its loss."""
+        # Nudging the prior takes smaller steps than learning from nothing.
+        rate = pace * self.settings.learning_rate * (1 if self.ensemble.prior else 3)
         loss = self._loss(which)
         weights = list(self.weights.values())
         gradients = torch.autograd.grad(loss, weights, materialize_grads=True)

@@ -54,6 +54,12 @@ class Sampler:
             ends.append(max(min([capped, ends[-1] - reach, *latest.tolist()]), earliest))
         return Split(start, min(ends[2], ends[1]), ends[1], end)
 
+    def cases(self, until: int) -> float:
+        """How much there is to learn from. Series that are read together tell less than their number."""
+        time, series = self.read.time[self.read.time <= until], self.read.series[self.read.time <= until]
+        moments = len(np.unique(time[-200_000:] // max(int(self.spacing.min()), 1)))
+        return min(len(time), moments * (1 + np.count_nonzero(np.diff(series))) ** 0.5)
+
     def random(self, count: int, until: int) -> Questions:
         """Runs of `LEADS` questions from random origins, recent ones more often, about rows up to `until`."""
         read = self.read

@@ -18,7 +18,7 @@ KINDS = [
     {"encoding": "raw"},
     {"encoding": "none"},
     {"pairs": 3, "split_frequencies": True},
-    {"prior": False, "layers": 1, "dropout": 0.1},
+    {"prior": False, "layers": 3, "dropout": 0.0},
     {"arch": "gru"},
     {"arch": "patch"},
     {"arch": "patch", "patch": ("6h", "1d"), "patch_summary": "ohlc"},
@@ -42,7 +42,7 @@ def sites():
 )
 def test_model_contract(kind, sites):
     slow_to_start = kind.get("history") is False or kind.get("prior") is False
-    settings = {"steps": 120 if slow_to_start else 12, "members": 2, "batch_size": 64, "learning_rate": 0.01} | kind
+    settings = {"steps": 120 if slow_to_start else 12, "members": 2, "batch_size": 64, "learning_rate": 0.004} | kind
     model = train(sites, ORIGIN, "1d", known=("offer",), past=("lead",), **settings)
     model = replace(model, calibration=replace(model.calibration, trust=1.0))
     questions = after(sites, ORIGIN)
