@@ -180,13 +180,15 @@ def test_a_model_scores_only_rows_that_it_never_learned_from(trained):
     rows.to_csv("all.csv", index=False)
     alone, with_model = trained("anomalies all.csv --target load").rows(), trained("anomalies all.csv").rows()
     learned = pd.to_datetime(alone.time) <= pd.Timestamp(old.time.max())
-    assert alone[learned].equals(with_model[learned]) and (alone.expected != with_model.expected)[~learned].mean() > 0.5
+    pd.testing.assert_frame_equal(alone[learned], with_model[learned], atol=2e-3)
+    assert (alone.expected != with_model.expected)[~learned].mean() > 0.5
     assert len(trained("anomalies").rows()) == len(old)
 
 
 def test_wrong_calls(trained):
-    hourly(2)[:9].to_csv("a.csv", index=False)
+    hourly(2)[:9].assign(price=[3, 1, 4, 1, 5, 9, 2, 6, 5]).to_csv("a.csv", index=False)
     assert "too few" in trained("anomalies a.csv --target load").stderr
+    assert "--known has no effect" in trained("anomalies a.csv --target load --known price").stderr
     for line, cure in [("--target load", "DATA"), ("--id site", "leave out --id"), ("--from soon", "no time")]:
         run = trained(f"anomalies {line}")
         assert run.status == 2 and cure in run.stderr

@@ -25,7 +25,8 @@ def blanked(rows, which, name="load"):
 
 def test_blocks_are_filled_better_than_by_a_line_with_true_intervals():
     rows = hourly(200, walk=1.0)
-    hidden = rows.index[(rows.index % 53 >= 41) & (rows.index < 4700)]
+    starts = np.arange(0, 4700, 50) + np.random.default_rng(0).integers(1, 38, 94)
+    hidden = (starts[:, None] + np.arange(12)).ravel()
     holed = blanked(rows, hidden)
     filled, truth = chronocli.impute(holed, "load").loc[hidden], rows.load[hidden]
     assert (filled.load - truth).abs().mean() < 0.3 * (holed.load.interpolate()[hidden] - truth).abs().mean()

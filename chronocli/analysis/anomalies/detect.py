@@ -36,6 +36,8 @@ def readings_to_watch(data: Data, read: ReadSettings, model: Model | None) -> tu
         if data is None:
             raise UsageError("Give DATA with --target; or leave --target out, to score the history of a model.")
         loaded = read_rows(data, read)
+        if read.known:
+            warn("--known has no effect without a model: train one with it, and leave out --target here.")
         return loaded.readings, loaded.schema
     if changes := read.changes():
         flag = flag_name(next(iter(changes)))

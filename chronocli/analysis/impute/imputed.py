@@ -30,7 +30,7 @@ class Fills:
     rows: np.ndarray  # (fill,) among the readings
     values: np.ndarray  # (fill,) NaN in a series with no reading
     bands: dict[str, np.ndarray]
-    band80: np.ndarray  # (2, fill)
+    band80: np.ndarray  # (2, fill) NaN unless the value is an estimate
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,8 @@ def _at_times(loaded: Loaded, at: Sources, settings: ImputeSettings, progress: P
     table = readings.keys.take(readings.series[rows]).reset_index(drop=True)
     table.insert(len(schema.ids), schema.time_name, clock.stamps(readings.time[rows]))
     name = schema.targets[0] if len(schema.targets) == 1 else "value"
-    table = _add_columns(table, {name: fills.values, **fills.bands, "imputed": filled})
+    bands = {band: np.where(filled, ends, np.nan) for band, ends in fills.bands.items()}
+    table = _add_columns(table, {name: fills.values, **bands, "imputed": filled})
     table.attrs["dates_only"] = clock.dates_only
     return Imputed(table, filled, fills)
 
@@ -124,12 +125,12 @@ def _fills(
     width = np.where(values[:, 2] > values[:, 1], values[:, 2] - values[:, 1], np.ptp(values, axis=1))
     scale = 10.0 ** warranted_decimals(np.nan_to_num(width), np.nan_to_num(values[:, 0]))[:, None]
     values = within_bounds(np.round(values * scale) / scale + 0.0, readings, rows, schema)
-    values[is_read, 0], values[is_read, 1:] = quantiles[is_read, 0], np.nan
+    values[is_read] = quantiles[is_read, :1]
     if len(unfilled := rows[np.isnan(values[:, 0])]):
         names = name_series(readings.keys.take(np.unique(readings.series[unfilled])))
         warn(f"Left {counted(len(unfilled), 'blank')} unfilled, in series that have no reading at all: {names}.")
     bands = dict(zip(settings.bands(), values.T[3:], strict=True))
-    return Fills(schema, readings, rows, values[:, 0], bands, values.T[1:3])
+    return Fills(schema, readings, rows, values[:, 0], bands, np.where(is_read, np.nan, values.T[1:3]))
 
 
 def _add_columns(table: pd.DataFrame, columns: dict[str, object]) -> pd.DataFrame:

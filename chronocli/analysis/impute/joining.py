@@ -6,7 +6,6 @@ import numpy as np
 
 from chronocli.analysis.impute.sides import Side
 from chronocli.scoring.levels import LEVELS, MEDIAN
-from chronocli.training.calibration import choose_widths
 
 _LOW, _HIGH = np.searchsorted(LEVELS, [0.025, 0.975])
 _DOUBT = 3.0  # the ridge penalty, in blocks' worth of evidence
@@ -77,10 +76,17 @@ def learn_rule(blend: Blend, truth: np.ndarray, cases: float) -> Rule:
         moves = _ridge(blend.terms, miss, weights, penalty / 10)
     sizes = np.log(np.abs(miss - blend.terms @ moves) / 0.17 + 0.2)  # about 0 for a normal miss of the blend's width
     spreads = _ridge(blend.signs, sizes, np.ones(len(miss)), penalty)
-    widths = np.ones(len(LEVELS))
-    for _ in range(2):  # bounds cut intervals short, so the first try falls short too
-        widths = widths * choose_widths(Rule(moves, spreads, widths).quantiles(blend), truth, cases)
-    return Rule(moves, spreads, widths)
+    left = (miss - blend.terms @ moves) / np.exp(blend.signs @ spreads)
+    return Rule(moves, spreads, _stretches(blend.offsets / blend.width[:, None], left) ** (cases / (cases + 30)))
+
+
+def _stretches(offsets: np.ndarray, miss: np.ndarray) -> np.ndarray:
+    """For each level, the factor on its offset that leaves the right share of the misses beyond it."""
+    stretches = np.ones(len(LEVELS))
+    for at, level in enumerate(LEVELS):
+        if (apart := np.abs(offsets[:, at]) > 1e-6).any():  # the others are the median, or rest on a bound with it
+            stretches[at] = np.quantile(miss[apart] / offsets[apart, at], max(level, 1 - level))
+    return stretches.clip(0.3, 3)
 
 
 def _width(quantiles: np.ndarray) -> np.ndarray:
