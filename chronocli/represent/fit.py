@@ -12,6 +12,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from chronocli.data.readings import Readings
 from chronocli.errors import DataError, UsageError
+from chronocli.nets.device import chosen_device
 from chronocli.represent.crops import CropSampler
 from chronocli.represent.encoder import Encoder
 from chronocli.represent.layout import SIZES, plan_layout
@@ -40,7 +41,7 @@ def fit_encoder(
     tasks = [task for task in TASKS if task in settings.task or not settings.task]
     layout = plan_layout(readings, list(channels), calendar, settings)
     sampler = CropSampler(readings.offsets, SIZES[settings.size].window, settings.batch_size, settings.seed)
-    device = _device(settings)
+    device = chosen_device(settings.device, large=settings.size == "paper")
     history = np.empty((settings.steps, len(tasks)))
 
     with torch.random.fork_rng(), threadpool_limits(settings.threads):
@@ -65,14 +66,6 @@ def fit_encoder(
                 progress((step + 1) / settings.steps)
     net.load_state_dict(average.module.state_dict())
     return Encoder(settings, layout, net.cpu()), dict(zip(tasks, history.T.tolist(), strict=True))
-
-
-def _device(settings: EncoderSettings) -> torch.device:
-    """The small network is done before a GPU has started."""
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise UsageError("--device cuda: torch finds no GPU here. Use --device cpu, or install a CUDA build of torch.")
-    worthwhile = settings.device == "auto" and settings.size == "paper" and torch.cuda.is_available()
-    return torch.device("cuda" if settings.device == "cuda" or worthwhile else "cpu")
 
 
 def _masked(steps: Steps) -> tuple[Steps, Tensor]:
