@@ -6,6 +6,7 @@ from chronocli.features.store import Store, restarted
 
 _NEGATIVE_SHARE = 0.002  # fewer than this are taken for faults of the sensor
 _RETURNS = 5
+_CONSTANT = 50  # equal readings make a constant
 _TIME_AT_BOUND = 0.02
 
 
@@ -34,4 +35,5 @@ def _ceiling(values: np.ndarray, offsets: np.ndarray, start: np.ndarray, cap: np
     old = cap - since >= (cap - start) / 2
     often = _count(hit, since, cap) >= _TIME_AT_BOUND * (cap - since)
     returned = _count(hit & ~np.roll(hit, 1), since + 1, cap) >= _RETURNS
-    return np.where(old & often & returned, record[cap - 1], np.inf)
+    never_left = _count(values == np.roll(values, 1), start + 1, cap) >= np.maximum(cap - start - 1, _CONSTANT)
+    return np.where(old & often & returned | never_left, record[cap - 1], np.inf)

@@ -41,14 +41,20 @@ def _peaks(clock: np.ndarray, values: np.ndarray, spacing: int, calendar: bool) 
     if not values.any():
         return []
     span, values = times.max(), values / np.abs(values).max()
-    values = values - np.polyval(np.polyfit(times / span, values, 2), times / span)
+    values = _without(values, [(times / span) ** power for power in range(3)])
+    variance = values.var() + 1e-12
+    # Gaps that recur would echo a calendar cycle at other frequencies, so it is taken out first.
+    usual = [period / cell / k for period, most in ((DAY, 6), (WEEK, 3)) for k in range(1, most + 1)]
+    values = _without(
+        values, [wave for each in usual if calendar and 16 <= each < span / 1.5 for wave in _waves(times, 1 / each)]
+    )
     taper = np.sin(np.pi * times / span) ** 2
     size = 1 << int(np.ceil(np.log2(4 * span + 8)))
     power, sampling = (
         np.abs(np.fft.rfft(np.bincount(np.rint(times).astype(int), part), size)) ** 2
         for part in (values * taper, taper)
     )
-    power *= 2 / taper.sum() ** 2 / (values.var() + 1e-12)
+    power *= 2 / taper.sum() ** 2 / variance
     frequency, width = np.arange(len(power)) / size, size / span  # `width` cells tell two frequencies apart
 
     # Evenly spaced readings repeat each peak above half their rate; uneven ones do not.
@@ -87,12 +93,20 @@ def _refined(times: np.ndarray, values: np.ndarray, frequency: float, step: floa
     """The nearby frequency whose sine and cosine leave the least error."""
 
     def error(trial: float) -> float:
-        angles = 2 * np.pi * trial * times
-        terms = np.stack([np.sin(angles), np.cos(angles), np.ones(len(times))])
-        return float(((values - np.linalg.lstsq(terms @ terms.T, terms @ values)[0] @ terms) ** 2).sum())
+        return float((_without(values, _waves(times, trial)) ** 2).sum())
 
     for _ in range(3):
         below, here, above = (error(frequency + side * step) for side in (-1, 0, 1))
         frequency += step * float(np.clip((below - above) / (2 * max(below - 2 * here + above, 1e-30)), -1, 1))
         step /= 3
     return frequency
+
+
+def _waves(times: np.ndarray, frequency: float) -> list[np.ndarray]:
+    return [wave(2 * np.pi * frequency * times) for wave in (np.sin, np.cos)]
+
+
+def _without(values: np.ndarray, shapes: list[np.ndarray]) -> np.ndarray:
+    """What is left after a least-squares fit of a constant and these shapes."""
+    terms = np.stack([np.ones(len(values)), *shapes])
+    return values - np.linalg.lstsq(terms @ terms.T, terms @ values)[0] @ terms

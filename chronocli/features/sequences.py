@@ -1,6 +1,7 @@
 """The recent past in order, as tokens for the GRU and the Transformer."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,12 @@ class Resolution:
     span: int
     count: int
     cells: int
+
+
+class ReaderShape(NamedTuple):
+    kind: str  # "gru" or "patch"
+    channels: int
+    counts: tuple[int, ...]  # of tokens, for each resolution
 
 
 def reading_tokens(o: Origins) -> Tokens:

@@ -13,7 +13,7 @@ from chronocli.features.context import Scales
 from chronocli.features.guide import Guide
 from chronocli.features.layout import Layout
 from chronocli.features.other_inputs import Leader
-from chronocli.features.sequences import Resolution
+from chronocli.features.sequences import ReaderShape, Resolution
 from chronocli.forecasting.forecaster import Calibration, Forecaster
 from chronocli.nets.ensemble import Ensemble
 from chronocli.nets.prior import prior_fingerprint
@@ -36,6 +36,7 @@ def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarr
         "settings": asdict(forecaster.settings),
         "layout": inputs,
         "time_code": asdict(ensemble.time_code),
+        "reader": ensemble.reader,
         "shown": list(ensemble.shown),
         "prior": prior_fingerprint() if ensemble.prior else None,
         "keys": forecaster.keys.to_dict("list"),
@@ -53,10 +54,8 @@ def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forec
     layout = _layout(contents["layout"], arrays)
     time_code = TimeCode(**contents["time_code"] | {"periods": tuple(contents["time_code"]["periods"])})
     weights = {name.removeprefix(_WEIGHTS): array for name, array in arrays.items() if name.startswith(_WEIGHTS)}
-    counts = tuple(resolution.count for resolution in layout.resolutions)
-    ensemble = Ensemble(
-        time_code, contents["prior"] is not None, weights, tuple(contents["shown"]), layout.reader, counts
-    )
+    reader = contents["reader"] and ReaderShape(*contents["reader"])
+    ensemble = Ensemble(time_code, contents["prior"] is not None, weights, tuple(contents["shown"]), reader)
     keys = pd.DataFrame(contents["keys"], index=pd.RangeIndex(contents["series"]), dtype="str")
     calibration = Calibration(float(contents["trust"]), arrays["widths"], float(contents["horizons_ahead"]))
     return Forecaster(ModelSettings(**contents["settings"]), layout, ensemble, keys, arrays["units"], calibration)

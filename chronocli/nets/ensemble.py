@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chronocli.features.layout import Batch
+from chronocli.features.sequences import ReaderShape
 from chronocli.nets.head import Array, Namespace, output_size, quantiles
 from chronocli.nets.members import run_members
 from chronocli.nets.prior import run_prior, shipped_prior
@@ -21,8 +22,7 @@ class Ensemble:
     prior: bool
     weights: dict[str, np.ndarray] = field(default_factory=dict)  # empty for the prior alone
     shown: tuple[int, ...] = ()  # the inputs that members read: those that varied in training
-    reader: str | None = None
-    token_counts: tuple[int, ...] = ()
+    reader: ReaderShape | None = None
 
     def rows(self, batch: Batch, embedded: np.ndarray) -> dict[str, np.ndarray]:
         """What `run_members` reads, with the prior's share of the work done. `embedded` is each series' embedding."""
@@ -61,34 +61,24 @@ class Ensemble:
             rows = rows | {"read": for_members(np, read.numpy()[batch.sequence], self.weights)}
         return run_members(np, self.weights, self.time_code, rows).mean(0)
 
-    def new_reader(self, channels: int) -> Any:
-        from chronocli.nets.readers import new_reader
-
-        assert self.reader
-        return new_reader(
-            self.reader, channels, self.time_code.width, self.weights["in_bias"].size, list(self.token_counts)
-        )
-
-    def load_reader(self) -> Any:
+    def new_reader(self) -> Any:
+        """The reader, with its stored weights if it has any."""
         import torch
 
-        stored = {
-            name.removeprefix(READER): torch.tensor(array)
-            for name, array in self.weights.items()
-            if name.startswith(READER)
-        }
-        channels = (
-            stored["embeddings.0.weight"].shape[1]
-            if self.reader == "patch"
-            else stored["cell.weight_ih"].shape[1] - self.time_code.width
-        )
-        reader = self.new_reader(channels)
-        reader.load_state_dict(stored)
+        from chronocli.nets.readers import READERS
+
+        assert self.reader
+        kind, channels, counts = self.reader
+        reader = READERS[kind](channels, self.time_code.width, self.weights["in_bias"].size, list(counts))
+        if stored := {
+            name.removeprefix(READER): array for name, array in self.weights.items() if name.startswith(READER)
+        }:
+            reader.load_state_dict({name: torch.tensor(array) for name, array in stored.items()})
         return reader
 
     @cached_property
     def _reader(self) -> Any:
-        return self.load_reader().eval()
+        return self.new_reader().eval()
 
 
 def for_members(xp: Namespace, read: Array, weights: dict[str, Array]) -> Array:

@@ -66,9 +66,7 @@ def fit_forecaster(
             replace(layout, guide=each) for each in fit_guides(sample, layout.known, layout.scales, split)
         )
 
-    steps = (
-        usual_steps(forecaster.ensemble, sampler.cases(split.train_end)) if settings.steps is None else settings.steps
-    )
+    steps = usual_steps(forecaster, sampler.cases(split.train_end)) if settings.steps is None else settings.steps
     asked = [sampler.random(int(np.clip(_QUESTIONS_PER_STEP * steps, *_TRAIN_QUESTIONS)), split.train_end)]
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.train_end, split.validation_end))
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.validation_end, split.end))

@@ -6,6 +6,7 @@ import numpy as np
 
 from chronocli.data.readings import Questions, Readings
 from chronocli.features.layout import Batch, joined
+from chronocli.features.sequences import ReaderShape
 from chronocli.forecasting.forecaster import Forecaster
 
 TRAIN, VALIDATION, TEST = range(3)
@@ -39,6 +40,12 @@ def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) 
     if not forecaster.ensemble.weights and not forecaster.ensemble.prior:
         shown = tuple(np.flatnonzero(np.ptp(context.inputs, axis=0)).tolist())
         forecaster = replace(forecaster, ensemble=replace(forecaster.ensemble, shown=shown))
+    if batch.tokens and (kind := forecaster.layout.reader):
+        _, count, channels = batch.tokens.values.shape
+        counts = tuple(each.count for each in forecaster.layout.resolutions) or (count,)
+        forecaster = replace(
+            forecaster, ensemble=replace(forecaster.ensemble, reader=ReaderShape(kind, channels, counts))
+        )
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
     with np.errstate(over="ignore"):
         truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)

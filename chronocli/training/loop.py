@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw  # the optimiser classes would import the compiler, which takes a second
 
-from chronocli.errors import UsageError
+from chronocli.nets.device import chosen_device
 from chronocli.nets.ensemble import READER, Ensemble, for_members
 from chronocli.nets.members import run_members
 from chronocli.settings import ModelSettings
@@ -20,24 +20,14 @@ _DECAY = 0.1
 _UNSEEN_SERIES = 0.1  # the share of questions asked without the series' embedding
 
 
-def chosen_device(settings: ModelSettings) -> torch.device:
-    if settings.device == "cuda" and not torch.cuda.is_available():
-        raise UsageError("--device cuda: torch finds no GPU here. Use --device cpu, or install a CUDA build of torch")
-    # The default members are so small that starting a GPU takes longer than training them.
-    large = settings.arch != "mlp" or settings.hidden * settings.members > 1024
-    return torch.device(
-        "cuda"
-        if settings.device == "cuda" or (settings.device == "auto" and large and torch.cuda.is_available())
-        else "cpu"
-    )
-
-
 class Learner:
     """Holds the weights while they learn. What it hands out is their running mean, which is steadier."""
 
     def __init__(self, ensemble: Ensemble, lessons: Lessons, settings: ModelSettings, rng: np.random.Generator) -> None:
         self.ensemble, self.lessons, self.settings, self.rng = ensemble, lessons, settings, rng
-        self.device = chosen_device(settings)
+        self.device = chosen_device(
+            settings.device, settings.arch != "mlp" or settings.hidden * settings.members > 1024
+        )
         self.rows = {name: self._tensor(array) for name, array in lessons.rows.items()}
         self.weights = {
             name: self._tensor(array).clone().requires_grad_()
@@ -51,10 +41,7 @@ class Learner:
             )
             with torch.random.fork_rng([]):
                 torch.manual_seed(settings.seed)
-                fresh = len(self.weights) == len(ensemble.weights)
-                self.reader = (ensemble.new_reader(tokens.values.shape[-1]) if fresh else ensemble.load_reader()).to(
-                    self.device
-                )
+                self.reader = ensemble.new_reader().to(self.device)
             self.weights |= {READER + name: weight for name, weight in self.reader.named_parameters()}
         self.restart(self._arrays(self.weights))
 
@@ -73,7 +60,7 @@ class Learner:
     def step(self, which: np.ndarray, pace: float) -> float:
         """One step at this share of the peak learning rate. Gives its loss."""
         # Nudging the prior takes smaller steps than learning from nothing.
-        rate = pace * self.settings.learning_rate * (1 if self.ensemble.prior else 3)
+        rate = pace * self.settings.learning_rate * (1 if self.ensemble.prior and not self.ensemble.reader else 3)
         loss = self._loss(which)
         weights = list(self.weights.values())
         gradients = torch.autograd.grad(loss, weights, materialize_grads=True)

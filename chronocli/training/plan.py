@@ -53,8 +53,7 @@ def plan(
         else ()
     )
     time_code = TimeCode(settings.encoding, periods, int(train.clock.max()), span)
-    counts = tuple(resolution.count for resolution in layout.resolutions)
-    ensemble = Ensemble(time_code, settings.prior and settings.history, reader=layout.reader, token_counts=counts)
+    ensemble = Ensemble(time_code, settings.prior and settings.history)
     if settings.history:
         embedded = readings.series_count * (1 < readings.series_count <= _MOST_EMBEDDED)
         return Forecaster(settings, layout, ensemble, readings.keys[:embedded], np.zeros((0, 3)))

@@ -88,9 +88,13 @@ class Sampler:
             return Questions(inside, inside)
         active = np.unique(read.series[inside])
         leads = np.clip(np.median(self.reach[active] / self.spacing[active]), 1, _CHECKED_LEADS)
+        # Opening hours leave fewer readings in a horizon than its length allows.
+        leads = min(
+            leads, max(len(inside) / len(active) * np.median(self.reach[active]) / (until - after), leads / 4, 1)
+        )
         times = np.unique(read.time[inside])
         pairs = max(int(count / leads), 1)
-        moments = min(max(pairs // len(active), 16), len(times), 160)
+        moments = min(max(pairs // len(active), 12), len(times), 160)
         picked = (
             (np.arange(moments) + self.rng.random(moments) * (np.arange(moments) > 0)) * len(times) / moments
         ).astype(int)

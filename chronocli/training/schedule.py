@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from chronocli.forecasting.forecaster import Forecaster
 from chronocli.nets.ensemble import Ensemble
 from chronocli.training.lessons import TRAIN, VALIDATION
 from chronocli.training.loss import pinball
@@ -19,11 +20,11 @@ _LATE_SHARE = 0.35  # of the last learning's questions come from the validation 
 Losses = list[dict[str, float]]
 
 
-def usual_steps(ensemble: Ensemble, cases: float) -> int:
-    if not ensemble.prior:
+def usual_steps(forecaster: Forecaster, cases: float) -> int:
+    if not forecaster.ensemble.prior:
         return int(np.clip(cases / 4, 400, 1500))
     steps = int(np.clip(cases / 50, 50, 200)) if cases >= _FEWEST_CASES else 0
-    return steps * (3 if ensemble.reader else 1)  # a reader starts from nothing
+    return steps * (3 if forecaster.layout.reader else 1)  # a reader starts from nothing
 
 
 def learn(learner: "Learner", steps: int, progress: Callable[[float], None]) -> tuple[Ensemble, Losses]:

@@ -24,3 +24,8 @@ def test_the_whole_period_is_found_when_a_harmonic_is_stronger():
     steps = np.arange(900)
     values = np.sin(2 * np.pi * steps / 30) + 2 * np.sin(2 * np.pi * steps / 15) + 0.3 * noise(900)
     assert find_cycles(readings_of((steps * SECOND, values)), calendar=False) == [pytest.approx(30 * SECOND, rel=1e-3)]
+
+
+def test_gaps_that_recur_make_no_cycle():
+    hours = times(2000)[np.arange(2000) % 53 >= 12]
+    assert find_cycles(readings_of((hours, daily(hours) + noise(len(hours)))), calendar=True) == []

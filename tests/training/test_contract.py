@@ -9,7 +9,6 @@ import pytest
 from chronocli.data.units import DAY, HOUR
 from chronocli.errors import UsageError
 from chronocli.forecasting.forecaster import Forecaster
-from chronocli.nets.readers import GruReader, PatchReader
 from tests.made_up import after, daily, deviation, noise, readings_of, rolling, times, train
 
 KINDS = [

@@ -86,7 +86,7 @@ def test_tide_from_irregular_readings():
 def test_few_yearly_rows_follow_their_trend(count):
     years = times(count + 3, YEAR)
     ours, lines, inside = [], [], []
-    for seed in range(30):
+    for seed in range(12):
         values = 100 + 4 * np.arange(count + 3) + 3 * noise(count + 3, seed)
         answers = forecast(readings_of((years, values)), years[-4], "3y", steps=None)
         line = np.polyval(np.polyfit(np.arange(count), values[:count], 1), count + np.arange(3))

@@ -1,0 +1,63 @@
+"""Do the GRU and the Transformer do real work? `python -m benchmarks.readers`
+
+In the seeded series, a rise then a dip is followed later by a high stretch, and a dip then a rise by a low one.
+Both pairs have the same mean, so only their order tells.
+"""
+
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+
+from chronocli.data.readings import Questions, Readings
+from chronocli.data.roles import Roles
+from chronocli.data.units import SECOND
+from chronocli.forecasting.forecaster import Forecaster
+from chronocli.nets.readers import READERS
+from chronocli.scoring.levels import MEDIAN
+from chronocli.settings import ModelSettings
+from chronocli.training.fit import fit_forecaster
+
+ROWS, TRAIN_ROWS, HORIZON, DELAY = 14_000, 12_000, 6, 18
+
+
+def ordered_pairs() -> Readings:
+    rng = np.random.default_rng(0)
+    values = 0.1 * rng.normal(size=ROWS + 60)
+    for start in (starts := np.cumsum(rng.integers(26, 32, ROWS)))[starts < ROWS]:
+        sign = rng.choice([-1, 1])
+        values[start : start + 2] += 2 * sign, -2 * sign
+        values[start + DELAY : start + DELAY + 6] += sign
+    time = SECOND * np.arange(ROWS)
+    return Readings(
+        pd.DataFrame(index=[0]), np.array([0, ROWS]), time, time, values[:ROWS], pd.DataFrame(index=range(ROWS))
+    )
+
+
+def trained(readings: Readings, arch: str) -> Forecaster:
+    settings = ModelSettings(horizon=str(HORIZON), arch=arch)
+    return fit_forecaster(readings.take(np.arange(TRAIN_ROWS)), Roles(), False, settings).forecaster
+
+
+def deviation(forecaster: Forecaster, readings: Readings) -> float:
+    rows = np.arange(TRAIN_ROWS, ROWS)
+    answers = forecaster.quantiles(readings, Questions(rows, readings.time[rows // HORIZON * HORIZON - 1]))
+    return float(np.abs(answers[:, MEDIAN] - readings.value[rows]).mean())
+
+
+def zeroed(arch: str) -> mock._patch:
+    reader = READERS[arch]
+    forward = reader.forward
+    return mock.patch.object(reader, "forward", lambda *arguments: 0 * forward(*arguments))
+
+
+if __name__ == "__main__":
+    series = ordered_pairs()
+    for name in ("gru", "patch"):
+        model = trained(series, name)
+        whole = deviation(model, series)
+        with zeroed(name):
+            after, throughout = deviation(model, series), deviation(trained(series, name), series)
+        print(
+            f"{name}: {whole:.3f} with its reader, {after:.3f} zeroed after training, {throughout:.3f} trained with it zeroed"
+        )
