@@ -9,7 +9,7 @@ from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 
 NEVER = np.iinfo(np.int64).min // 4  # the last reading of a series that has none
 RECENT = 500  # readings of a series that show its spacing
-BURST_JUMP = 200  # pauses this many times longer than a burst lasts make it one visit
+BURST_JUMP = 200.0  # pauses this many times longer than a burst lasts make it one visit
 LONGEST_BURST = 2 * HOUR
 
 

@@ -108,7 +108,7 @@ def _closed_days(timetable: Timetable, clock: np.ndarray, place: str, until: int
     days, names = holidays_between(place, clock[0], max(until, clock[-1]) + 400 * DAY)
     visited = np.unique(clock // DAY)
     after = np.clip(np.searchsorted(visited, days), 1, max(len(visited) - 1, 0))
-    in_use = np.ones(7, bool) if habit.is_open is None else habit.is_open.any(axis=1)
+    in_use = np.ones(7, bool) if habit.is_open is None else habit.is_open.sum(axis=1) > 0
     due = (days > visited[0]) & (days < visited[-1]) & in_use[weekday_of(days)]
     due &= visited[after] - visited[after - 1] < 21  # a long outage shows nothing
     read = np.isin(days, visited)

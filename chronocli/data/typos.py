@@ -29,7 +29,8 @@ def check_id_spellings(readings: Readings) -> None:
     plain = readings.keys.apply(lambda ids: ids.str.normalize("NFKC").str.lower().str.rstrip("."))
     for later in np.flatnonzero(plain.duplicated())[:20]:
         pair = [int(np.argmax((plain == plain.iloc[later]).all(axis=1))), later]
-        if not np.isin(*(readings.time[slice(*readings.offsets[each : each + 2])] for each in pair)).any():
+        times = [readings.time[slice(*readings.offsets[each : each + 2])] for each in pair]
+        if not np.isin(times[0], times[1]).any():
             one, other = (" / ".join(readings.keys.iloc[each])[:60] for each in pair)
             warn(f"{one!r} and {other!r} are taken as two series; if they are one, spell them alike")
             return
