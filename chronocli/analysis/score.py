@@ -50,6 +50,7 @@ def score_forecasts(forecasts: Sources, actuals: Sources, read: ReadSettings, mo
     _warn_if_like_totals(saved, spacing)
     questions = Questions(np.flatnonzero(is_actual)[row], saved.origin[which])
     outcomes = Outcomes(
+        questions.row,
         saved.time[which],
         questions.origin,
         readings.value[questions.row],

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from chronocli.data.spans import Span
-from chronocli.data.units import DAY, HOUR, WEEK, YEAR
+from chronocli.data.units import DAY, HOUR, MINUTE, WEEK, YEAR
 from chronocli.features.bounds import bounds
 from chronocli.features.cycle_fit import fit_cycle
 from chronocli.features.evidence import Asked, Evidence, only_where
@@ -35,9 +35,10 @@ class Scales:
         return np.maximum(self.horizon.length(spacing), 3 * spacing).astype(np.int64)
 
     def memory(self, spacing: np.ndarray) -> np.ndarray:
-        """How much history the look-backs read."""
+        """How much history is worth keeping for the look-backs. Dense series give up the oldest years."""
         span = context_span(spacing, self.reach(spacing), self.calendar)
-        return np.maximum(12 * span, max((_YEARS_BACK + 1) * YEAR * self.calendar, 2 * _CYCLES_BACK * self.cycle))
+        dated = np.select([spacing < MINUTE, spacing < 0.4 * HOUR], [12 * WEEK, 60 * WEEK], (_YEARS_BACK + 1) * YEAR)
+        return np.maximum(12 * span, np.maximum(dated * self.calendar, 2 * _CYCLES_BACK * self.cycle))
 
 
 @dataclass(frozen=True, eq=False)

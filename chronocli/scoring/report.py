@@ -25,6 +25,7 @@ FEWEST_TIMES = 4
 class Outcomes:
     """Forecasts beside what came true. Every array has an entry for each forecast."""
 
+    row: np.ndarray  # the reading, which several origins may forecast
     time: np.ndarray
     origin: np.ndarray
     truth: np.ndarray
@@ -39,7 +40,13 @@ class Outcomes:
         intervals = {level: bounds[which] for level, bounds in self.intervals.items()}
         baselines = {name: values[which] for name, values in self.baselines.items()}
         return Outcomes(
-            self.time[which], self.origin[which], self.truth[which], self.forecast[which], intervals, baselines
+            self.row[which],
+            self.time[which],
+            self.origin[which],
+            self.truth[which],
+            self.forecast[which],
+            intervals,
+            baselines,
         )
 
 
@@ -51,6 +58,7 @@ def deviation_report(readings: Readings, checks: Mapping[str, Checked], calendar
 def outcomes_of(readings: Readings, checked: Checked, calendar: bool) -> Outcomes:
     questions = checked.questions
     return Outcomes(
+        questions.row,
         readings.time[questions.row],
         questions.origin,
         readings.value[questions.row],
@@ -64,12 +72,12 @@ def figures(outcomes: Outcomes) -> Figures:
     """One row of a report. A figure that the rows cannot give is None."""
     names = ["deviation", "deviation_std", "deviation_low", "deviation_high", "bias", "rmse"]
     names += [f"inside{level}" for level in outcomes.intervals] + ["baseline", "baseline_deviation", "gain"]
-    row: Figures = {"readings": len(outcomes), **dict.fromkeys(names)}
+    row: Figures = {"readings": len(np.unique(outcomes.row)), **dict.fromkeys(names)}
     if len(outcomes):
         measured = _errors(outcomes) | _coverage(outcomes)
         row |= {name: float(value) for name, value in measured.items() if math.isfinite(value)}
         row |= _gain(outcomes)
-    return row | {"too_few": len(outcomes) < FEWEST_READINGS or len(np.unique(outcomes.time)) < FEWEST_TIMES}
+    return row | {"too_few": row["readings"] < FEWEST_READINGS or len(np.unique(outcomes.time)) < FEWEST_TIMES}
 
 
 def baseline_deviations(outcomes: Outcomes) -> dict[str, float]:
