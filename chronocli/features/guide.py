@@ -10,7 +10,7 @@ import numpy as np
 from chronocli.data.units import DAY, HOUR
 from chronocli.features.columns import ColumnCode
 from chronocli.features.context import Scales
-from chronocli.features.sheet import Sheet
+from chronocli.features.panel import Panel
 
 _BENDS = np.array([-1.2, -0.4, 0.4, 1.2, 2.0], np.float32)
 _MOST_BENT = 6  # columns; beyond these, a column's effect is a straight line
@@ -25,16 +25,16 @@ class Guide:
     weights: np.ndarray  # for `terms`, with the intercept last
     curve: float = 0.0  # above 0 when effects multiply, so that the regression is of the square root
 
-    def factors(self, sheet: Sheet, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    def factors(self, panel: Panel, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Pairs of (row, column) and (row, wave). Each column may have its own shape over the day."""
-        known, clock = sheet.known.values[rows], sheet.clock[rows]
+        known, clock = panel.known.values[rows], panel.clock[rows]
         spacing, calendar = self.scales.spacing, self.scales.calendar
         flags = np.concatenate([code.flags for code in self.known])
         daily = calendar and spacing < DAY / 4
         lately, longer = (3 * HOUR, DAY) if daily and spacing <= HOUR else (3 * spacing, 8 * spacing)
         half = spacing // 2
-        before, earlier = (sheet.known_between(rows, half - span, half) for span in (lately, longer))
-        coming = sheet.known_between(rows, half, half + lately)
+        before, earlier = (panel.known_between(rows, half - span, half) for span in (lately, longer))
+        coming = panel.known_between(rows, half, half + lately)
         bent = np.flatnonzero(~flags)[:_MOST_BENT]
         bends = [np.maximum(part[:, bent] - bend, 0) for part in (known, before, earlier) for bend in _BENDS]
         amounts = np.hstack([known[:, ~flags], before, earlier, coming, *bends])
@@ -52,22 +52,22 @@ class Guide:
         smooth = 1 + 2 * int(min(harmonics, 2, _MOST_TERMS / 5 / amounts.shape[1]))
         return [(amounts / 3, waves[:, :smooth]), (switches, waves)]
 
-    def terms(self, sheet: Sheet, rows: np.ndarray) -> tuple[np.ndarray, int]:
+    def terms(self, panel: Panel, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """(term, row), and how many of the last terms are of the clock alone."""
         factors = [
             (np.ascontiguousarray(columns.T), np.ascontiguousarray(waves.T))
-            for columns, waves in self.factors(sheet, rows)
+            for columns, waves in self.factors(panel, rows)
         ]
         terms = np.vstack([(columns[:, None] * waves).reshape(-1, len(rows)) for columns, waves in factors])
         switches, waves = factors[-1]
         return terms, (len(switches) - sum(sum(code.flags) for code in self.known)) * len(waves)
 
-    def expected(self, sheet: Sheet) -> np.ndarray:
+    def expected(self, panel: Panel) -> np.ndarray:
         """The guide for every row."""
-        total = np.full(len(sheet.key), float(self.weights[-1]))
+        total = np.full(len(panel.key), float(self.weights[-1]))
         for start in range(0, len(total), _ROWS_AT_ONCE):
             rows, used = np.arange(start, min(start + _ROWS_AT_ONCE, len(total))), 0
-            for columns, waves in self.factors(sheet, rows):
+            for columns, waves in self.factors(panel, rows):
                 size = columns.shape[1] * waves.shape[1]
                 total[rows] += np.einsum(
                     "ij,ij->i", columns @ self.weights[used : used + size].reshape(-1, waves.shape[1]), waves

@@ -12,8 +12,8 @@ from chronocli.features.context import Context, Scales, describe, locate
 from chronocli.features.guide import Guide
 from chronocli.features.origins import Origins
 from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs
+from chronocli.features.panel import Panel
 from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
-from chronocli.features.sheet import Sheet
 from chronocli.features.store import Store
 from chronocli.features.wild import OPENING
 
@@ -62,23 +62,23 @@ class Layout:
         """Each question that has a reading by its origin, once."""
         series = np.searchsorted(readings.offsets, questions.row, "right") - 1
         seen = readings.row_after(series, questions.origin)
-        for group, part, sheet in self._sheets(
+        for group, part, panel in self._panels(
             readings, questions, series, np.lexsort((questions.row, seen, series)), seen
         ):
-            rows, cap = sheet.position(part, questions.row[group]), sheet.position(part, seen[group])
-            for which, store, numbers, store_cap, guide in self._stores(sheet, part, cap):
+            rows, cap = panel.position(part, questions.row[group]), panel.position(part, seen[group])
+            for which, store, numbers, store_cap, guide in self._stores(panel, part, cap):
                 for at in range(0, len(which), _QUESTIONS_AT_ONCE):
                     some = slice(at, at + _QUESTIONS_AT_ONCE)
                     asked, row = which[some], rows[which[some]]
                     with np.errstate(all="ignore"):  # NaN stands for what the history does not say
                         located = locate(
-                            store, self.scales, numbers[some], store_cap[some], sheet.clock[row], guide[row]
+                            store, self.scales, numbers[some], store_cap[some], panel.clock[row], guide[row]
                         )
                         context, tokens = describe(*located, self.scales), self._tokens(located[0])
-                        others = self._columns(sheet, row, cap[asked])
+                        others = self._columns(panel, row, cap[asked])
                     question = group[asked]
                     yield Batch(
-                        question, series[question], sheet.clock[row], context, *others, tokens, located[1].origin
+                        question, series[question], panel.clock[row], context, *others, tokens, located[1].origin
                     )
 
     def batches_without_history(
@@ -86,21 +86,21 @@ class Layout:
     ) -> Iterator[Batch]:
         """Time and columns alone, in the units that `loc` and `scale` give each question."""
         series = np.searchsorted(readings.offsets, questions.row, "right") - 1
-        for group, part, sheet in self._sheets(readings, questions, series, np.argsort(questions.row), questions.row):
+        for group, part, panel in self._panels(readings, questions, series, np.argsort(questions.row), questions.row):
             for at in range(0, len(group), _QUESTIONS_AT_ONCE):
                 some = slice(at, at + _QUESTIONS_AT_ONCE)
-                question, rows = group[some], sheet.position(part[some], questions.row[group[some]])
+                question, rows = group[some], panel.position(part[some], questions.row[group[some]])
                 one = np.ones((len(rows), 1), np.float32)
                 units = loc[question], scale[question], floor[question], np.inf * one[:, 0], one[:, 0], one[:, 0]
-                tokens = known_tokens(sheet, rows, self.scales.spacing) if self.reader else None
-                context, others = Context(one[:, :0], 0 * one, 3 * one, *units), self._columns(sheet, rows, rows + 1)
+                tokens = known_tokens(panel, rows, self.scales.spacing) if self.reader else None
+                context, others = Context(one[:, :0], 0 * one, 3 * one, *units), self._columns(panel, rows, rows + 1)
                 yield Batch(
-                    question, series[question], sheet.clock[rows], context, *others, tokens, np.arange(len(rows))
+                    question, series[question], panel.clock[rows], context, *others, tokens, np.arange(len(rows))
                 )
 
-    def _sheets(
+    def _panels(
         self, readings: Readings, questions: Questions, series: np.ndarray, order: np.ndarray, seen: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray, Sheet]]:
+    ) -> Iterator[tuple[np.ndarray, np.ndarray, Panel]]:
         """Groups of whole series: their questions in `order`, each one's series among them, and their rows."""
         asked, firsts, part = np.unique(series[order], return_index=True, return_inverse=True)
         starts, stops = readings.offsets[asked], readings.offsets[asked + 1]
@@ -111,14 +111,14 @@ class Layout:
         edges = np.append(np.unique(groups, return_index=True)[1], len(asked))
         for low, high in zip(edges[:-1], edges[1:], strict=True):
             some = slice(*np.searchsorted(part, [low, high]))
-            yield order[some], part[some] - low, Sheet(readings, starts[low:high], stops[low:high], self.known)
+            yield order[some], part[some] - low, Panel(readings, starts[low:high], stops[low:high], self.known)
 
-    def _stores(self, sheet: Sheet, part: np.ndarray, cap: np.ndarray) -> Iterator[tuple]:
+    def _stores(self, panel: Panel, part: np.ndarray, cap: np.ndarray) -> Iterator[tuple]:
         """The readings that questions may see. A series' opening is judged as a whole, so young ones are kept apart."""
-        values = sheet.readings.value[sheet.source]
-        guide = self.guide.expected(sheet) if self.guide else np.zeros(len(values))
+        values = panel.readings.value[panel.source]
+        guide = self.guide.expected(panel) if self.guide else np.zeros(len(values))
         read = np.flatnonzero(~np.isnan(values))
-        firsts = np.searchsorted(read, sheet.offsets[:-1])
+        firsts = np.searchsorted(read, panel.offsets[:-1])
         count = np.searchsorted(read, cap) - firsts[part]
         for which in map(np.flatnonzero, (count >= OPENING, (count > 0) & (count < OPENING))):
             if len(which):
@@ -126,17 +126,17 @@ class Layout:
                 lengths = np.maximum.reduceat(count[which], at)
                 rows, offsets = read[ranges(firsts[parts], lengths)], np.append(0, np.cumsum(lengths))
                 with np.errstate(all="ignore"):
-                    store = Store(sheet.clock[rows], values[rows], guide[rows] if self.guide else None, offsets)
+                    store = Store(panel.clock[rows], values[rows], guide[rows] if self.guide else None, offsets)
                 yield which, store, numbers, offsets[numbers] + count[which], guide if self.guide else guide + np.nan
 
-    def _columns(self, sheet: Sheet, rows: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        parts = [leader_inputs(sheet, rows, cap, self.leaders, self.scales)]
-        parts.append(np.nan_to_num(encode(self.constant, sheet.readings.columns, sheet.source[cap - 1])))
+    def _columns(self, panel: Panel, rows: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        parts = [leader_inputs(panel, rows, cap, self.leaders, self.scales)]
+        parts.append(np.nan_to_num(encode(self.constant, panel.readings.columns, panel.source[cap - 1])))
         if not self.known:
             return np.hstack(parts), np.zeros(len(rows))
         first_parts = np.cumsum([0] + [len(code.flags) for code in self.known[:-1]])
-        blank = np.isnan(sheet.given[rows][:, first_parts]).mean(1)
-        return np.hstack([known_inputs(sheet, rows, self.scales), *parts]), blank
+        blank = np.isnan(panel.given[rows][:, first_parts]).mean(1)
+        return np.hstack([known_inputs(panel, rows, self.scales), *parts]), blank
 
     def _tokens(self, origins: Origins) -> Tokens | None:
         if self.reader == "patch":

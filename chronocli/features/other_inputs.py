@@ -7,7 +7,7 @@ import numpy as np
 from chronocli.data.units import DAY, WEEK
 from chronocli.features.columns import ColumnCode
 from chronocli.features.context import Scales
-from chronocli.features.sheet import Sheet
+from chronocli.features.panel import Panel
 
 
 @dataclass(frozen=True)
@@ -24,30 +24,30 @@ def comparable_step(scales: Scales) -> int:
     return DAY if scales.calendar and scales.spacing < DAY / 2 else scales.cycle or scales.spacing
 
 
-def known_inputs(sheet: Sheet, rows: np.ndarray, scales: Scales) -> np.ndarray:
+def known_inputs(panel: Panel, rows: np.ndarray, scales: Scales) -> np.ndarray:
     """The known columns at each row, and how they differ from the hours around it and from earlier cycles."""
-    now, half, step = sheet.known.values[rows], scales.spacing // 2, comparable_step(scales)
+    now, half, step = panel.known.values[rows], scales.spacing // 2, comparable_step(scales)
     stretches = [(-4 * scales.spacing, 0), (-max(step, 12 * scales.spacing), 0), (0, 4 * scales.spacing)]
     stretches += [(-back - scales.spacing, -back) for back in (step, WEEK if scales.calendar else 2 * step)]
     return np.hstack(
-        [now, *(now - sheet.known_between(rows, after + half, until + half) for after, until in stretches)]
+        [now, *(now - panel.known_between(rows, after + half, until + half) for after, until in stretches)]
     )
 
 
 def leader_inputs(
-    sheet: Sheet, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: Scales
+    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: Scales
 ) -> np.ndarray:
     """Each leader one lag before the time asked, or at the origin if that is earlier, against its own past."""
-    start, spacing, step = sheet.extent(rows)[0], scales.spacing, comparable_step(scales)
-    now = sheet.key[cap - 1]
+    start, spacing, step = panel.extent(rows)[0], scales.spacing, comparable_step(scales)
+    now = panel.key[cap - 1]
     found = [np.zeros((0, len(rows)))]
     for leader in leaders:
-        column, wanted = sheet.held((leader.code,)), sheet.key[rows] - leader.lag
+        column, wanted = panel.held((leader.code,)), panel.key[rows] - leader.lag
         then = np.minimum(wanted, now)
         ends = np.stack([then, then, then - step, then - step, then, now, now - step]) + spacing // 2
         widths = np.array([1, 4, 1, 4, 24, 1, 1])[:, None] * spacing
-        high = sheet.row_after(ends, start + 1, cap)
-        means = column.mean(np.minimum(sheet.row_after(ends - widths, start, cap), high - 1), high)[..., leader.part]
+        high = panel.row_after(ends, start + 1, cap)
+        means = column.mean(np.minimum(panel.row_after(ends - widths, start, cap), high - 1), high)[..., leader.part]
         fresh = np.exp(-np.maximum(wanted - now - spacing // 2, 0) / spacing)
         changes = np.stack([means[0] - means[2], means[1] - means[3], means[0] - means[4], means[0] - means[5]])
         found += [

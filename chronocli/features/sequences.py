@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chronocli.features.origins import Origins
-from chronocli.features.sheet import Sheet
+from chronocli.features.panel import Panel
 from chronocli.features.summaries import average, first, quantiles
 
 _READINGS = 32
@@ -71,8 +71,8 @@ def patch_tokens(o: Origins, resolutions: tuple[Resolution, ...], summary: str) 
     return Tokens(np.concatenate(values, 1), np.concatenate(clocks, 1))
 
 
-def known_tokens(sheet: Sheet, rows: np.ndarray, spacing: int) -> Tokens:
+def known_tokens(panel: Panel, rows: np.ndarray, spacing: int) -> Tokens:
     """The known columns of the rows that lead up to each row asked. Channel 0 is the gap, in usual gaps."""
-    earlier = np.maximum(rows[:, None] - np.arange(_ROWS_AHEAD - 1, -1, -1), sheet.extent(rows)[0][:, None])
-    gaps = np.diff(sheet.key[earlier], prepend=sheet.key[earlier[:, :1]]) / spacing
-    return Tokens(np.dstack([gaps, sheet.known.values[earlier]]).astype(np.float32), sheet.clock[earlier])
+    earlier = np.maximum(rows[:, None] - np.arange(_ROWS_AHEAD - 1, -1, -1), panel.extent(rows)[0][:, None])
+    gaps = np.diff(panel.key[earlier], prepend=panel.key[earlier[:, :1]]) / spacing
+    return Tokens(np.dstack([gaps, panel.known.values[earlier]]).astype(np.float32), panel.clock[earlier])

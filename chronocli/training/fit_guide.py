@@ -9,7 +9,7 @@ from chronocli.data.units import WEEK
 from chronocli.features.columns import ColumnCode
 from chronocli.features.context import Scales
 from chronocli.features.guide import Guide
-from chronocli.features.sheet import Sheet
+from chronocli.features.panel import Panel
 from chronocli.training.sampler import Split
 
 _ROWS = 16_000
@@ -22,7 +22,7 @@ def fit_guides(
 ) -> tuple[Guide | None, Guide | None]:
     """One guide that has seen the train stretch alone, and one that has seen every row."""
     filled = np.flatnonzero(np.diff(readings.offsets))
-    sheet = Sheet(readings, readings.offsets[filled], readings.offsets[filled + 1], known)
+    panel = Panel(readings, readings.offsets[filled], readings.offsets[filled + 1], known)
     read = np.flatnonzero(~np.isnan(readings.value))
 
     # Levels drift and series differ, so rows are compared within blocks of one series, time and stretch.
@@ -40,7 +40,7 @@ def fit_guides(
 
     target, curve = _target(readings.value[rows], firsts, counts, stretch == 0)
     guide = Guide(scales, known, np.zeros(0), curve)
-    terms, of_clock = guide.terms(sheet, rows)
+    terms, of_clock = guide.terms(panel, rows)
     usual = terms[:, : (stretch == 0).sum()].mean(1)
     train, validation, test = (
         _gram(terms, target, firsts[mine], counts[mine]) for mine in stretch[firsts] == np.arange(3)[:, None]

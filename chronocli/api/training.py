@@ -1,4 +1,4 @@
-"""The commands as calls on DataFrames. Flags are keywords, and warnings are Python's own."""
+"""`train`, `refit` and `load` as calls."""
 
 from os import PathLike
 from typing import Any

@@ -10,7 +10,7 @@ from chronocli.features.columns import ColumnCode, encode
 from chronocli.features.store import Sums, Timeline
 
 
-class Sheet(Timeline):
+class Panel(Timeline):
     """The rows `starts[i]` to `stops[i]` of a `Readings`, for each of some series."""
 
     def __init__(
