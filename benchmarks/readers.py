@@ -58,6 +58,4 @@ if __name__ == "__main__":
         whole = deviation(model, series)
         with zeroed(name):
             after, throughout = deviation(model, series), deviation(trained(series, name), series)
-        print(
-            f"{name}: {whole:.3f} with its reader, {after:.3f} zeroed after training, {throughout:.3f} trained with it zeroed"
-        )
+        print(f"{name}: {whole:.3f} whole, {after:.3f} zeroed after training, {throughout:.3f} zeroed throughout")

@@ -1,4 +1,4 @@
-"""Replay, which the product leaves out: each origin re-asks its latest horizons, and corrects trust, bias and spread."""
+"""Replay, left out of the product: each origin re-asks its latest horizons, to correct trust, bias and spread."""
 
 from dataclasses import replace
 

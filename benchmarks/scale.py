@@ -25,7 +25,8 @@ COMMANDS = {
     "explain": "explain data.csv",
     "report": "report data.csv --output out.html",
     "backtest": "backtest data.csv --target load --horizon 24 --folds 2 --steps 0 --jobs 1",
-    "compare": "compare data.csv --target load --horizon 24 --arch mlp --encoding chronovec --encoding none --seeds 1 --steps 20 --jobs 1",
+    "compare": "compare data.csv --target load --horizon 24 --arch mlp"
+    " --encoding chronovec --encoding none --seeds 1 --steps 20 --jobs 1",
     "tune": "tune data.csv --target load --horizon 24 --trials 2 --steps 20 --jobs 1",
     "anomalies": "anomalies data.csv --only --output out.parquet",
     "impute": "impute data.csv --target load --output out.parquet",

@@ -2,38 +2,47 @@
 
 import numpy as np
 
-from chronocli.features.store import Store, restarted
+from chronocli.features.sums import restarted
 
-_NEGATIVE_SHARE = 0.002  # fewer than this are taken for faults of the sensor
+NEGATIVE_SHARE = 0.002  # fewer than this are taken for faults of the sensor
 _RETURNS = 5
-_CONSTANT = 50  # equal readings make a constant
 _TIME_AT_BOUND = 0.02
+_CONSTANT = 50  # equal readings make a constant
 
 
-def bounds(store: Store, series: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The floor and the ceiling that the rows before each `cap` show; infinite where they show none."""
-    start = store.offsets[series]
-    negative = _count(store.tamed < 0, start, cap) / (cap - start)
-    floor = -_ceiling(-store.tamed, store.offsets, start, cap)
-    floor = np.where(negative < _NEGATIVE_SHARE, np.maximum(floor, 0), floor)
-    return floor, np.maximum(_ceiling(store.tamed, store.offsets, start, cap), floor)
+class Bounds:
+    def __init__(self, values: np.ndarray, offsets: np.ndarray) -> None:
+        self._negative, self._moves = np.flatnonzero(values < 0), np.flatnonzero(values != np.roll(values, 1))
+        self._lows, self._highs = _Records(-values, offsets), _Records(values, offsets)
+
+    def shown_by(self, start: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The floor and the ceiling that a series' rows before `cap` show; infinite where they show none."""
+        constant = (_count(self._moves, start + 1, cap) == 0) & (cap - start > _CONSTANT)
+        floor = -self._lows.ceiling(start, cap, constant)
+        floor = np.where(
+            _count(self._negative, start, cap) < NEGATIVE_SHARE * (cap - start), np.maximum(floor, 0), floor
+        )
+        return floor, np.maximum(self._highs.ceiling(start, cap, constant), floor)
 
 
-def _count(flags: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    rows = np.flatnonzero(flags)
+class _Records:
+    """The rows at which each series sets its highest value so far, is at it, and comes back to it."""
+
+    def __init__(self, values: np.ndarray, offsets: np.ndarray) -> None:
+        record = restarted(np.maximum.accumulate, values, offsets)
+        broken, hit = record != np.roll(record, 1), values == record
+        broken[offsets[:-1]] = True
+        self.values = values
+        self.set, self.hit, self.returned = map(np.flatnonzero, (broken, hit, hit & ~np.roll(hit, 1)))
+
+    def ceiling(self, start: np.ndarray, cap: np.ndarray, constant: np.ndarray) -> np.ndarray:
+        since = self.set[np.searchsorted(self.set, cap) - 1]
+        # A slowly rising counter also rests on its record, but has not done so for most of its life.
+        old = cap - since >= (cap - start) / 2
+        often = _count(self.hit, since, cap) >= _TIME_AT_BOUND * (cap - since)
+        returned = _count(self.returned, since + 1, cap) >= _RETURNS
+        return np.where(old & often & returned | constant, self.values[since], np.inf)
+
+
+def _count(rows: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.searchsorted(rows, high) - np.searchsorted(rows, low)
-
-
-def _ceiling(values: np.ndarray, offsets: np.ndarray, start: np.ndarray, cap: np.ndarray) -> np.ndarray:
-    record = restarted(np.maximum.accumulate, values, offsets)
-    broken = record != np.roll(record, 1)
-    broken[offsets[:-1]] = True
-    records = np.flatnonzero(broken)
-    since = records[np.searchsorted(records, cap) - 1]
-    hit = values == record
-    # A slowly rising counter also rests on its record, but has not done so for most of its life.
-    old = cap - since >= (cap - start) / 2
-    often = _count(hit, since, cap) >= _TIME_AT_BOUND * (cap - since)
-    returned = _count(hit & ~np.roll(hit, 1), since + 1, cap) >= _RETURNS
-    never_left = _count(values == np.roll(values, 1), start + 1, cap) >= np.maximum(cap - start - 1, _CONSTANT)
-    return np.where(old & often & returned | never_left, record[cap - 1], np.inf)

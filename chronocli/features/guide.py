@@ -9,8 +9,8 @@ import numpy as np
 
 from chronocli.data.units import DAY, HOUR
 from chronocli.features.columns import ColumnCode
-from chronocli.features.context import Scales
 from chronocli.features.panel import Panel
+from chronocli.features.scales import Scales
 
 _BENDS = np.array([-1.2, -0.4, 0.4, 1.2, 2.0], np.float32)
 _MOST_BENT = 6  # columns; beyond these, a column's effect is a straight line

@@ -1,48 +1,29 @@
 """How one model turns readings and questions into arrays, a bounded batch at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.spacing import ranges
+from chronocli.features.batch import Batch
 from chronocli.features.columns import ColumnCode, encode
-from chronocli.features.context import Context, Scales, describe, locate
+from chronocli.features.context import Context, describe
 from chronocli.features.guide import Guide
+from chronocli.features.locating import locate
 from chronocli.features.origins import Origins
 from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs
 from chronocli.features.panel import Panel
+from chronocli.features.scales import Scales
 from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
 from chronocli.features.store import Store
 from chronocli.features.wild import OPENING
 
 _ROWS_AT_ONCE = 400_000
 _QUESTIONS_AT_ONCE = 4096  # small enough for the processor's cache
-_ARRAYS = ("question", "series", "clock", "columns", "blank")
 _KEY_RANGE = 2.0**61  # the series of one store share the range of an int64
-
-
-@dataclass(frozen=True, eq=False)
-class Batch:
-    """Arrays with a row for each of some questions."""
-
-    question: np.ndarray  # its position among all that were asked
-    series: np.ndarray
-    clock: np.ndarray
-    context: Context
-    columns: np.ndarray  # the other columns
-    blank: np.ndarray  # the share of the known columns that is blank
-    tokens: Tokens | None = None
-    sequence: np.ndarray | None = None  # its position in `tokens`
-
-    def take(self, which: np.ndarray) -> "Batch":
-        context = Context(*(getattr(self.context, field.name)[which] for field in fields(Context)))
-        arrays = {name: getattr(self, name)[which] for name in _ARRAYS}
-        if self.tokens is None or self.sequence is None:
-            return Batch(context=context, **arrays)
-        used, sequence = np.unique(self.sequence[which], return_inverse=True)
-        return Batch(context=context, tokens=self.tokens.take(used), sequence=sequence, **arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +90,7 @@ class Layout:
         length = (readings.time[stops - 1] - readings.time[starts]) / _KEY_RANGE
         groups = np.cumsum((stops - starts) / _ROWS_AT_ONCE + length).astype(int)
         edges = np.append(np.unique(groups, return_index=True)[1], len(asked))
-        for low, high in zip(edges[:-1], edges[1:], strict=True):
+        for low, high in pairwise(edges):
             some = slice(*np.searchsorted(part, [low, high]))
             yield order[some], part[some] - low, Panel(readings, starts[low:high], stops[low:high], self.known)
 
@@ -142,19 +123,3 @@ class Layout:
         if self.reader == "patch":
             return patch_tokens(origins, self.resolutions, self.patch_summary)
         return reading_tokens(origins) if self.reader else None
-
-
-def joined(batches: list[Batch]) -> Batch:
-    def stacked(parts: list, name: str) -> np.ndarray:
-        return np.concatenate([getattr(part, name) for part in parts])
-
-    contexts, tokens = [batch.context for batch in batches], [batch.tokens for batch in batches if batch.tokens]
-    context = Context(*(stacked(contexts, field.name) for field in fields(Context)))
-    arrays = {name: stacked(batches, name) for name in _ARRAYS}
-    if not tokens:
-        return Batch(context=context, **arrays)
-    firsts = np.cumsum([0] + [len(part.clock) for part in tokens[:-1]])
-    sequence = np.concatenate([batch.sequence + first for batch, first in zip(batches, firsts, strict=True)])
-    return Batch(
-        context=context, tokens=Tokens(stacked(tokens, "values"), stacked(tokens, "clock")), sequence=sequence, **arrays
-    )

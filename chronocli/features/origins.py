@@ -98,6 +98,7 @@ def view(
     cap: np.ndarray,
     spacing: np.ndarray,
     reach: np.ndarray,
+    *,
     positive: np.ndarray,
     calendar: bool,
 ) -> Origins:

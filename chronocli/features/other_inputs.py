@@ -6,8 +6,8 @@ import numpy as np
 
 from chronocli.data.units import DAY, WEEK
 from chronocli.features.columns import ColumnCode
-from chronocli.features.context import Scales
 from chronocli.features.panel import Panel
+from chronocli.features.scales import Scales
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from chronocli.data.readings import Questions, Readings
+from chronocli.features.bounds import NEGATIVE_SHARE
 
 
 def units_of(values: np.ndarray) -> tuple[float, float, float]:
@@ -12,7 +13,7 @@ def units_of(values: np.ndarray) -> tuple[float, float, float]:
         return np.nan, np.nan, np.nan
     kept = values.clip(*np.quantile(values, [0.01, 0.99]))
     spread = kept.std() or values.std() or 1e-6 * abs(values[0]) or 1e-12
-    return kept.mean(), spread, 0 if (values < 0).mean() < 0.002 else -np.inf
+    return kept.mean(), spread, 0 if (values < 0).mean() < NEGATIVE_SHARE else -np.inf
 
 
 def units_for(readings: Readings, questions: Questions, stored: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from chronocli.data.readings import Readings
 from chronocli.data.spacing import ranges
 from chronocli.features.columns import ColumnCode, encode
-from chronocli.features.store import Sums, Timeline
+from chronocli.features.sums import Sums, Timeline
 
 
 class Panel(Timeline):
@@ -54,7 +54,7 @@ class Panel(Timeline):
 
     def _filled(self, values: np.ndarray, recent: int) -> np.ndarray:
         values = values.copy()
-        for column in values.T[...]:
+        for column in values.T:
             blank, given = np.flatnonzero(np.isnan(column)), np.flatnonzero(~np.isnan(column))
             if len(blank) and len(given):
                 high = np.searchsorted(given, blank)

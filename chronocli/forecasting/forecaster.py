@@ -10,8 +10,9 @@ import pandas as pd
 from chronocli.data.merge import match_keys
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.spans import Span
+from chronocli.features.batch import Batch
 from chronocli.features.context import Context
-from chronocli.features.layout import Batch, Layout
+from chronocli.features.layout import Layout
 from chronocli.features.own_units import units_for
 from chronocli.nets.ensemble import Ensemble
 from chronocli.scoring.levels import LEVELS, MEDIAN

@@ -9,10 +9,10 @@ import pandas as pd
 from chronocli.data.spans import parse_span
 from chronocli.errors import DataError
 from chronocli.features.columns import ColumnCode
-from chronocli.features.context import Scales
 from chronocli.features.guide import Guide
 from chronocli.features.layout import Layout
 from chronocli.features.other_inputs import Leader
+from chronocli.features.scales import Scales
 from chronocli.features.sequences import ReaderShape, Resolution
 from chronocli.forecasting.forecaster import Calibration, Forecaster
 from chronocli.nets.ensemble import Ensemble
@@ -63,7 +63,7 @@ def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forec
 
 def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
     def code(fields: dict[str, Any]) -> ColumnCode:
-        return ColumnCode(**fields | {"kinds": tuple(fields["kinds"])})
+        return replace(ColumnCode(**fields), kinds=tuple(fields["kinds"]))
 
     scales = Scales(**stored["scales"] | {"horizon": parse_span(stored["scales"]["horizon"], "--horizon")})
     known = tuple(map(code, stored["known"]))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from chronocli.features.layout import Batch
+from chronocli.features.batch import Batch
 from chronocli.features.sequences import ReaderShape
 from chronocli.nets.head import Array, Namespace, output_size, quantiles
 from chronocli.nets.members import run_members

@@ -16,7 +16,7 @@ def calibrate(forecaster: Forecaster, lessons: Lessons | None) -> Calibration:
     ensemble, scales = forecaster.ensemble, forecaster.layout.scales
     batch, rows = lessons.part(checked)
     # Errors of one horizon run together, and so in part do those of different series.
-    blocks = np.unique(lessons.time[checked] // max(int(scales.reach(np.array(scales.spacing))) // 2, 1))
+    blocks = np.unique(lessons.time[checked] // max(scales.usual_reach // 2, 1))
     cases = len(blocks) * len(np.unique(batch.series)) ** 0.3
     forecast, trust = ensemble.untrained(rows), 0.0
     if ensemble.weights:

@@ -6,10 +6,11 @@ import numpy as np
 
 from chronocli.data.readings import Readings
 from chronocli.data.units import WEEK
+from chronocli.features.bounds import NEGATIVE_SHARE
 from chronocli.features.columns import ColumnCode
-from chronocli.features.context import Scales
 from chronocli.features.guide import Guide
 from chronocli.features.panel import Panel
+from chronocli.features.scales import Scales
 from chronocli.training.sampler import Split
 
 _ROWS = 16_000
@@ -54,7 +55,7 @@ def fit_guides(
         return float(np.append(weights, -1) @ gram @ np.append(weights, -1))
 
     weights, penalty = min(((solve(train, each), each) for each in _PENALTIES), key=lambda fit: error(fit[0]))
-    # Columns that add next to nothing to the clock would only add noise. One that is new in a later stretch still counts.
+    # Columns that add next to nothing to the clock would only add noise.
     late = solve(everything := train + validation + test, penalty)
     worthwhile = [
         error(fitted, gram) < (1 - _LEAST_GAIN) * error(solve(gram, _PENALTIES[0], of_clock), gram)
@@ -90,7 +91,7 @@ def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
 
 def _target(values: np.ndarray, firsts: np.ndarray, counts: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, float]:
     """The readings in units of their block's spread, and the curve that undoes the square root, if it is taken."""
-    rooted = bool((values[train] < 0).mean() < 0.002) if train.any() else False
+    rooted = bool((values[train] < 0).mean() < NEGATIVE_SHARE) if train.any() else False
     values = np.sqrt(values.clip(0)) if rooted else values
     blocks = np.split(values, firsts[1:])
     level = np.array([np.median(block) for block in blocks]).repeat(counts)

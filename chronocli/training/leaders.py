@@ -4,9 +4,9 @@ import numpy as np
 
 from chronocli.data.readings import Readings
 from chronocli.features.columns import encode, fit_codes
-from chronocli.features.context import Scales
 from chronocli.features.other_inputs import Leader, comparable_step
-from chronocli.features.store import Timeline
+from chronocli.features.scales import Scales
+from chronocli.features.sums import Timeline
 
 _ROWS = 2500
 _LAGS = 64
@@ -21,7 +21,7 @@ def find_leaders(train: Readings, names: tuple[str, ...], scales: Scales) -> tup
     timeline = Timeline(train.clock, np.unique(train.offsets))
     rows = np.unique((np.arange(_ROWS) * 0.618034 % 1 * len(train)).astype(int))
     start, stop = train.offsets[train.series[rows]], rows + 1
-    spacing, step, reach = scales.spacing, comparable_step(scales), int(scales.reach(np.array(scales.spacing)))
+    spacing, step, reach = scales.spacing, comparable_step(scales), scales.usual_reach
     steps = max(3 * reach // (2 * spacing), 12)
     lags = (
         np.unique(np.append(np.arange(min(steps, _LAGS // 2) + 1), np.linspace(1, steps, _LAGS + 8).round())).astype(

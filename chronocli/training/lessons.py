@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chronocli.data.readings import Questions, Readings
-from chronocli.features.layout import Batch, joined
+from chronocli.features.batch import Batch, joined
 from chronocli.features.sequences import ReaderShape
 from chronocli.forecasting.forecaster import Forecaster
 

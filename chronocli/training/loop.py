@@ -63,12 +63,12 @@ class Learner:
         rate = pace * self.settings.learning_rate * (1 if self.ensemble.prior and not self.ensemble.reader else 3)
         loss = self._loss(which)
         weights = list(self.weights.values())
-        gradients = torch.autograd.grad(loss, weights, materialize_grads=True)
+        gradients = [each.contiguous() for each in torch.autograd.grad(loss, weights, materialize_grads=True)]
         self.steps += 1
         with torch.no_grad():
             adamw(
-                weights, [gradient.contiguous() for gradient in gradients], *self.moments, [], self.counts,
-                fused=True, amsgrad=False, beta1=0.9, beta2=0.98, lr=rate, weight_decay=_DECAY, eps=1e-8, maximize=False,
+                weights, gradients, self.moments[0], self.moments[1], [], self.counts, fused=True, amsgrad=False,
+                beta1=0.9, beta2=0.98, lr=rate, weight_decay=_DECAY, eps=1e-8, maximize=False,
             )  # fmt: skip
             torch._foreach_lerp_(list(self.mean.values()), weights, max(0.03, 3 / (self.steps + 2)))
         return float(loss.detach())
@@ -100,7 +100,7 @@ class Learner:
         return (pinball(torch, forecast, rows["truth"]) * rows["weight"]).mean()
 
     def _tensor(self, array: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.require(array, requirements="CW")).to(self.device)
+        return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
 
     @staticmethod
     def _arrays(weights: dict[str, Tensor]) -> dict[str, np.ndarray]:

@@ -11,11 +11,11 @@ from chronocli.data.spans import Span, parse_span
 from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.errors import UsageError
 from chronocli.features.columns import fit_codes
-from chronocli.features.context import Scales
 from chronocli.features.cycles import find_cycles
 from chronocli.features.layout import Layout
 from chronocli.features.origins import context_span
 from chronocli.features.own_units import units_of
+from chronocli.features.scales import Scales
 from chronocli.features.sequences import Resolution
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.nets.ensemble import Ensemble
@@ -80,7 +80,7 @@ def starting_periods(
 
 
 def _resolutions(spans: tuple[str, ...], scales: Scales) -> tuple[Resolution, ...]:
-    """Each span gets enough patches to cover the context. By default a short one stands beside one that covers it in 16."""
+    """Each span gets enough patches to cover the context. By default there is a short one, and a 16th of it."""
     spacing = np.array(scales.spacing)
     context = int(context_span(spacing, scales.reach(spacing), scales.calendar))
     lengths = [int(parse_span(text, "--patch").length(scales.spacing)) for text in spans]

@@ -6,10 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from chronocli.data.units import DAY, HOUR
 from chronocli.errors import UsageError
 from chronocli.forecasting.forecaster import Forecaster
-from tests.made_up import after, daily, deviation, noise, readings_of, rolling, times, train
+from tests.made_up import after, daily, deviation, noise, readings_of, times, train
 
 KINDS = [
     {},

@@ -44,7 +44,7 @@ def test_small_series_beside_a_huge_one_keeps_a_small_band():
 
 @pytest.mark.parametrize("hours_ago", [3, 6, 12, 24])
 def test_fresh_level_shift_is_followed(hours_ago):
-    truth = daily(HOURS) + 60 * (HOURS > ORIGIN - hours_ago * HOUR)
+    truth = daily(HOURS) + 60 * (ORIGIN - hours_ago * HOUR < HOURS)
     answers = forecast(readings_of((HOURS, truth + noise(len(HOURS)))), ORIGIN, "1d", steps=None)
     assert deviation(answers[:6], truth[-24:-18]) < 15
     assert deviation(answers, truth[-24:]) < (30 if hours_ago < 12 else 15)

@@ -10,9 +10,9 @@ from chronocli.data.readings import Questions, Readings
 from chronocli.data.spacing import NEVER
 from chronocli.data.spans import Span
 from chronocli.data.units import DAY, SECOND
-from chronocli.features.context import Scales
 from chronocli.features.cycles import find_cycles
 from chronocli.features.layout import Layout
+from chronocli.features.scales import Scales
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.model import Model
 from chronocli.nets.ensemble import Ensemble

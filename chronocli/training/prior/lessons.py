@@ -4,7 +4,9 @@ import numpy as np
 
 from chronocli.data.spans import Span
 from chronocli.data.units import SECOND
-from chronocli.features.context import Scales, describe, locate
+from chronocli.features.context import describe
+from chronocli.features.locating import locate
+from chronocli.features.scales import Scales
 from chronocli.features.store import Store
 from chronocli.features.summaries import quantiles
 from chronocli.training.prior.dice import Dice
@@ -22,11 +24,11 @@ def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
     family = draw_family(dice)
     # Short series hold few independent questions, so there are more of them.
     repeat = 3 if family.rows < 400 else 1
-    drawn = [series for _ in range(_SERIES * repeat) if len((series := draw_series(dice, family))[0]) > 4]
+    drawn = [one for _ in range(_SERIES * repeat) if len((one := draw_series(dice, family))[0]) > 4]
     if not drawn:
         return {}
     clock, values, guide = (np.concatenate(part) for part in zip(*drawn, strict=True))
-    offsets = np.cumsum([0] + [len(series[0]) for series in drawn])
+    offsets = np.cumsum([0] + [len(one[0]) for one in drawn])
     horizon = family.horizon * family.spacing
 
     series = np.repeat(np.arange(len(drawn)), _ORIGINS // repeat)

@@ -1,0 +1,35 @@
+"""The time scales of a model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chronocli.data.spans import Span
+from chronocli.data.units import HOUR, MINUTE, WEEK, YEAR
+from chronocli.features.origins import context_span
+
+YEARS_BACK = 6
+CYCLES_BACK = 12
+
+
+@dataclass(frozen=True)
+class Scales:
+    """The time scales that training settles for a whole file."""
+
+    horizon: Span
+    calendar: bool
+    spacing: int  # for a series too young to show its own
+    cycle: int = 0  # the period of the strongest cycle that is not the calendar's
+
+    def reach(self, spacing: np.ndarray) -> np.ndarray:
+        return np.maximum(self.horizon.length(spacing), 3 * spacing).astype(np.int64)
+
+    @property
+    def usual_reach(self) -> int:
+        return int(self.reach(np.array(self.spacing)))
+
+    def memory(self, spacing: np.ndarray) -> np.ndarray:
+        """How much history is worth keeping for the look-backs. Dense series give up the oldest years."""
+        span = context_span(spacing, self.reach(spacing), self.calendar)
+        dated = np.select([spacing < MINUTE, spacing < 0.4 * HOUR], [12 * WEEK, 60 * WEEK], (YEARS_BACK + 1) * YEAR)
+        return np.maximum(12 * span, np.maximum(dated * self.calendar, 2 * CYCLES_BACK * self.cycle))
