@@ -49,6 +49,13 @@ class LocalClock:
     def instant(self, clock: Any) -> Any:
         return zone_instants(clock, find_zone(self.zone)) if self.zoned and self.zone else clock - self.offset
 
+    def skips(self, clock: np.ndarray) -> np.ndarray:
+        """Which times lie in an hour that the wall clock of the named zone leaves out."""
+        if not self.zone or self.zoned:
+            return np.zeros(len(clock), bool)
+        instants = zone_instants(clock, find_zone(self.zone))
+        return instants + zone_offsets(instants, find_zone(self.zone)) != clock
+
     def add(self, time: Any, span: Span, spacing: Any = None) -> Any:
         """A span later. Days and longer go by the wall clock. A bare count needs the `spacing` of readings."""
         if span.unit is None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chronocli.data.calendars import holidays_between
-from chronocli.data.clock import LocalClock, find_zone, zone_instants, zone_offsets
+from chronocli.data.clock import LocalClock
 from chronocli.data.habits import Beat, Habit, every, learn_habit, middle
 from chronocli.data.months import learn_monthly
 from chronocli.data.opening import weekday_of
@@ -48,9 +48,8 @@ class Timetable:
             kept &= habit.opens(clock)
         if self.closed_days is not None:
             kept &= ~np.isin(clock // DAY, self.closed_days)
-        if local.zone and not local.zoned and habit.step <= HOUR:  # the wall clock skips an hour
-            instants = zone_instants(clock, find_zone(local.zone))
-            kept &= instants + zone_offsets(instants, find_zone(local.zone)) == clock
+        if habit.step <= HOUR:
+            kept &= ~local.skips(clock)
         return time[kept]
 
     def times(self, after: int, until: int, least: int, room: int) -> np.ndarray:

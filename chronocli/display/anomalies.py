@@ -30,7 +30,7 @@ def anomalies_view(findings: Findings, *, only: bool, whole: bool) -> Group:
         parts += [frame_table(latest.drop(columns=latest.columns[-2]), title=title), ""]
     if len(alarms) > MOST_ALARMS and readings.series_count > 1:
         parts += [_counts(findings, alarms), ""]
-    scored = counted(np.count_nonzero(~np.isnan(readings.value)), "reading")
+    scored = counted(int(np.isfinite(readings.value).sum()), "reading")
     parts.append(plain(f"{counted(len(alarms), 'alarm') if len(alarms) else 'No alarm'} in {scored}."))
     if not whole and (not only or len(alarms) > MOST_ALARMS):
         parts.append(plain("--format table, --output FILE or a pipe gets every row.", "dim"))

@@ -127,6 +127,7 @@ def test_a_clock_change_is_no_silence():
     time = pd.date_range("2024-03-22", "2024-04-02", freq="10min", tz="Europe/Berlin")
     rows = pd.DataFrame({"time": time, "load": np.random.default_rng(0).normal(size=len(time))})
     assert "silent" not in dict(alarms(rows))
+    assert "silent" not in dict(alarms(rows.assign(time=time.tz_localize(None)), timezone="Europe/Berlin"))
 
 
 @pytest.mark.parametrize("method", ["forecast", "trep"])

@@ -6,7 +6,6 @@ zeros of a solar panel need no rule of their own.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -37,8 +36,12 @@ class Missed:
 
 def silent_rows(readings: Readings, schema: Schema) -> Rows:
     """For each silence, the usual time at which it had lasted too long. `readings` has no blanks."""
-    excused = partial(_all_closed, readings, np.sort(readings.time), schema.settings.holidays)
-    due, _ = _overdue(readings, int(readings.time.max()), schema.calendar, MISSED_READINGS, excused)
+    times = np.sort(readings.time)
+
+    def excused(missed: Missed) -> np.ndarray:
+        return _all_closed(readings, times, missed) | _off_the_calendar(readings, schema, missed)
+
+    due, _ = _overdue(readings, int(times[-1]), schema.calendar, MISSED_READINGS, excused)
     last = np.flatnonzero(due != NOT_DUE)
     return Rows(readings.series[last], due[last], due[last] + (readings.clock - readings.time)[last])
 
@@ -105,8 +108,8 @@ def _missed(events: Readings, last: np.ndarray, back: np.ndarray, until: np.ndar
     return Missed(last.repeat(counts), source, events.time[source] + back.repeat(counts), spacing.repeat(counts))
 
 
-def _all_closed(readings: Readings, times: np.ndarray, holidays: str | None, missed: Missed) -> np.ndarray:
-    """Whether the other series, which were read beside this one then, are all unread now; or it is a holiday."""
+def _all_closed(readings: Readings, times: np.ndarray, missed: Missed) -> np.ndarray:
+    """Whether the other series, which were read beside this one then, are all unread now."""
 
     def read_between(after: np.ndarray, until: np.ndarray) -> np.ndarray:
         return np.searchsorted(times, until, "right") - np.searchsorted(times, after, "right")
@@ -114,9 +117,14 @@ def _all_closed(readings: Readings, times: np.ndarray, holidays: str | None, mis
     series, then, near = readings.series[missed.source], readings.time[missed.source], 2 * missed.spacing
     own = readings.row_after(series, then) - readings.row_after(series, then - near)
     since = np.maximum(missed.time - near, readings.time[missed.last] + missed.spacing // 2)
-    closed = (read_between(then - near, then) > own) & (read_between(since, missed.time) == 0)
-    if holidays and len(then):
-        last_read = readings.clock[missed.last]
-        clock = last_read + missed.time - readings.time[missed.last]
-        closed |= is_holiday(clock, holidays) & (clock // DAY > last_read // DAY)
-    return closed
+    return (read_between(then - near, then) > own) & (read_between(since, missed.time) == 0)
+
+
+def _off_the_calendar(readings: Readings, schema: Schema, missed: Missed) -> np.ndarray:
+    """Whether it is a holiday, or an hour that the wall clock skips."""
+    last_read, holidays = readings.clock[missed.last], schema.settings.holidays
+    clock = last_read + missed.time - readings.time[missed.last]
+    off = schema.clock().skips(clock)
+    if holidays and len(clock):
+        off |= is_holiday(clock, holidays) & (clock // DAY > last_read // DAY)
+    return off

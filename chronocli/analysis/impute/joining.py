@@ -24,7 +24,7 @@ class Blend:
         precision = (widths.min(0) / widths) ** 2
         share = precision / precision.sum(0)
         self.middle, self.width = (share * medians).sum(0), (share * widths).sum(0)
-        self.offsets = sum(share[at, :, None] * (sides[at].quantiles - medians[at, :, None]) for at in range(2))
+        self.offsets = (share[..., None] * (np.stack([side.quantiles for side in sides]) - medians[..., None])).sum(0)
         # Neither side crosses a floor or a ceiling that the readings keep.
         self.floor = np.minimum(*(np.minimum(side.quantiles[:, 0], side.nearest) for side in sides))
         self.ceiling = np.maximum(*(np.maximum(side.quantiles[:, -1], side.nearest) for side in sides))
