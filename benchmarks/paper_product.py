@@ -46,7 +46,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--arch", nargs="+", choices=["mlp", "gru"], default=["mlp", "gru"])
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     print("| Test deviation ± its std over seeds | Park | Metro, de-duplicated |\n|---|---|---|")
     for arch in arguments.arch:
