@@ -14,7 +14,9 @@ from chronocli.data.schema import Schema
 from chronocli.data.spacing import ranges, usual_spacing
 from chronocli.data.spans import Span, parse_span
 from chronocli.errors import DataError, UsageError
-from chronocli.forecasting.forecast import warranted_decimals, within_bounds
+from chronocli.forecasting.digits import are_counts, rounded
+from chronocli.forecasting.forecast import within_bounds
+from chronocli.forecasting.frames import labelled_rows, with_columns
 from chronocli.parallel.pool import Progress, open_pool
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.scoring.breakdown import WHOLE, Scored
@@ -92,19 +94,15 @@ def horizon_questions(readings: Readings, schema: Schema, horizon: Span, cutoff:
 def forecast_rows(scored: Scored) -> pd.DataFrame:
     """A row for each forecast: the columns of `predict`, with the cutoff, the reading and the best baseline."""
     outcomes, clock = scored.outcomes, scored.schema.clock(scored.readings)
-    table = scored.readings.keys.take(scored.series).reset_index(drop=True)
-    table.insert(len(scored.schema.ids), scored.schema.time_name, clock.stamps(outcomes.time))
+    table = labelled_rows(scored.readings.keys.take(scored.series), outcomes.time, scored.schema, clock)
     figures = {"forecast": outcomes.forecast}
     for level, bounds in outcomes.intervals.items():
         figures |= {f"lo{level}": bounds[:, 0], f"hi{level}": bounds[:, 1]}
     figures["baseline"] = outcomes.baselines[scored.report()[WHOLE]["baseline"]]
-    scale = 10.0 ** warranted_decimals(figures["hi80"] - figures["lo80"], outcomes.forecast)
+    width, counts = figures["hi80"] - figures["lo80"], are_counts(scored.readings, scored.series, outcomes.origin)
     columns = {"cutoff": clock.stamps(outcomes.origin), "actual": outcomes.truth}
-    columns |= {name: np.round(values * scale) / scale for name, values in figures.items()}
-    for name, values in columns.items():
-        table[f"{name}_" if name in table else name] = values  # the user's own columns keep their names
-    table.attrs["dates_only"] = clock.dates_only
-    return table
+    columns |= {name: rounded(values, width, outcomes.forecast, counts) for name, values in figures.items()}
+    return with_columns(table, columns)
 
 
 def _shifted(clock: LocalClock, time: int, span: Span, spacing: int, direction: int) -> int:

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chronocli.data.merge import match_keys
 from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import TARGET, Schema
+from chronocli.data.schema import Schema
 from chronocli.data.spacing import NEVER
+from chronocli.forecasting.digits import INTERVAL_DIGITS, MOST_DIGITS, are_counts, rounded
+from chronocli.forecasting.frames import labelled_rows, with_columns
 from chronocli.forecasting.joint.answer import CHANCE_DIGITS, Answer
+from chronocli.forecasting.joint.traits import whole_numbered
 from chronocli.forecasting.rows import Request
-
-INTERVAL_DIGITS = 4  # significant digits of the 80% interval's width that a number keeps
-MOST_DIGITS = 12
 
 
 def levels_for(request: Request) -> list[float]:
@@ -50,10 +51,7 @@ class Forecast:
 
     def table(self) -> pd.DataFrame:
         answer, clock = self.answer, self.schema.clock(self.readings)
-        table = answer.keys.reset_index(drop=True)
-        if answer.crossing is None:
-            several = len(self.schema.targets) > 1 and TARGET in table
-            table.insert(table.shape[1] - several, self.schema.time_name, clock.stamps(answer.time))
+        table = labelled_rows(answer.keys, answer.time if answer.crossing is None else None, self.schema, clock)
         figures = self._values() if answer.quantiles is not None else {}
         if answer.chance is not None:
             figures["chance"] = answer.chance.round(CHANCE_DIGITS)
@@ -61,10 +59,7 @@ class Forecast:
             figures[name] = clock.stamps(np.where(time == NEVER, answer.time, time)).where(time != NEVER)
         if self.request.settings.cutoff:
             figures["cutoff"] = clock.stamps(answer.origin)
-        for name, values in figures.items():
-            table[f"{name}_" if name in table else name] = values  # the user's own columns keep their names
-        table.attrs["dates_only"] = clock.dates_only
-        return table
+        return with_columns(table, figures)
 
     def at_level(self, level: float) -> np.ndarray:
         assert self.answer.quantiles is not None
@@ -72,14 +67,20 @@ class Forecast:
 
     def _values(self) -> dict[str, np.ndarray]:
         levels = {"forecast": 0.5, **self.request.settings.bands()}
-        columns = {name: self.at_level(level) for name, level in levels.items()}
-        if self.answer.mean is not None:
-            columns["mean"] = self.answer.mean
-        values = np.column_stack(list(columns.values()))
+        values = np.column_stack([self.at_level(level) for level in levels.values()])
         width = self.at_level(0.9) - self.at_level(0.1)
         width = np.where(width > 0, width, np.ptp(values, axis=1))  # sparse sales are 0 up to a high quantile
-        scale = 10.0 ** warranted_decimals(width, columns["forecast"])[:, None]
-        values = np.round(values * scale) / scale + 0.0  # adding 0 turns -0 into 0
+        names, values = list(levels), rounded(values, width, values[:, 0], self._of_counts())
+        if (mean := self.answer.mean) is not None:  # means are added up, so even those of counts keep their digits
+            names, values = [*names, "mean"], np.column_stack([values, rounded(mean, width, mean)])
         if self.is_per_reading:  # rounding and far tails may step over a bound
             values = within_bounds(values, self.readings, self.questions.row, self.schema)
-        return dict(zip(columns, values.T, strict=True))
+        return dict(zip(names, values.T, strict=True))
+
+    def _of_counts(self) -> np.ndarray | bool:
+        """Whether each row of the answer is of whole numbers."""
+        readings, answer = self.readings, self.answer
+        if self.is_per_reading:
+            return are_counts(readings, readings.series[self.questions.row], answer.origin)
+        whole = whole_numbered(readings)
+        return bool(whole.all()) if self.request.joint.sum_by else whole[match_keys(answer.keys, readings.keys)]

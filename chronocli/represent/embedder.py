@@ -14,6 +14,7 @@ from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.forecasting.archive import Archive, open_archive, write_archive
+from chronocli.forecasting.frames import labelled_rows, with_columns
 from chronocli.forecasting.naming import name_few
 from chronocli.represent.encoder import Encoder
 from chronocli.represent.fit import Progress, fit_encoder
@@ -76,11 +77,8 @@ class Embedder:
     def _per_reading(self, readings: Readings) -> Iterator[pd.DataFrame]:
         clock = self.schema.clock(readings)
         for rows, (z,) in self.encoder.chunks(readings):
-            keys = readings.keys.take(readings.series[rows]).reset_index(drop=True)
-            time = clock.stamps(readings.time[rows]).rename(self.schema.time_name)
-            part = pd.concat([keys, time, pd.DataFrame(z, columns=self._numbered("z"))], axis=1)
-            part.attrs["dates_only"] = clock.dates_only
-            yield part
+            table = labelled_rows(readings.keys.take(readings.series[rows]), readings.time[rows], self.schema, clock)
+            yield with_columns(table, dict(zip(self._numbered("z"), z.T, strict=True)))
 
     def _numbered(self, prefix: str) -> list[str]:
         return [f"{prefix}{number}" for number in range(self.encoder.net.width)]
