@@ -1,5 +1,7 @@
 """`chrono predict`."""
 
+from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,11 +79,14 @@ def predict(
 
 
 def _stream(forecast: "BatchForecast", parallel: ParallelSettings, output: Output) -> None:
+    from chronocli.data.load import set_apart
     from chronocli.parallel.pool import open_pool
 
     if output.is_table:
         raise UsageError("DATA is too large for a table of its forecast. Give --output FILE, or use a pipe.")
-    with open_pool(parallel, len(forecast.batches)) as pool, progress("Forecasting") as advance:
-        output.stream(forecast.tables(pool.stream, advance))
+    # A cluster's workers would not see this machine's temporary files.
+    ready = set_apart(forecast.batches) if parallel.cluster is None else nullcontext(forecast.batches)
+    with progress("Forecasting") as advance, ready as batches, open_pool(parallel, len(batches)) as pool:
+        output.stream(replace(forecast, batches=batches).tables(pool.stream, advance))
     if forecast.failures:
         raise forecast.failures[0]

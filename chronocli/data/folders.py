@@ -32,6 +32,7 @@ FEWEST_SAMPLED = 20  # series, even if each must be cut to its latest rows
 class Piece:
     """A row group of a Parquet file."""
 
+    place: int  # among all pieces
     path: Path
     source: Path  # the folder that was named, or the file itself
     group: int
@@ -58,7 +59,7 @@ class Piece:
 
 def large_pieces(sources: Sources) -> list[Piece]:
     """The row groups of the sources if all are Parquet, and too large to read at once. Otherwise none."""
-    pieces = []
+    pieces: list[Piece] = []
     for source in as_list(sources):
         if isinstance(source, pd.DataFrame):
             return []
@@ -73,9 +74,9 @@ def large_pieces(sources: Sources) -> list[Piece]:
             with open_parquet(path, str(path)) as file:
                 sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
                 width = file.metadata.num_columns
-            pieces += [
-                Piece(path.absolute(), source.absolute(), at, rows, width) for at, rows in enumerate(sizes) if rows
-            ]
+            for group, rows in enumerate(sizes):
+                if rows:
+                    pieces.append(Piece(len(pieces), path.absolute(), source.absolute(), group, rows, width))
     return pieces if sum(piece.rows * max(piece.width, 3) for piece in pieces) > limits.WHOLE_CELLS else []
 
 
@@ -95,19 +96,23 @@ class Selection:
     keys: pa.Array
     since: np.ndarray  # (series,) a series too long for memory is read from this time on
 
-    def table(self, names: Sequence[str] | None) -> Table:
-        tables = []
+    def scan(self, every_column: bool = False) -> Iterator[tuple[Table, np.ndarray]]:
+        """The pieces' rows, each with its series' position in `keys`, or -1 if it is not selected."""
         for piece in self.pieces:
-            for table in piece.tables(names, self.schema.ids):
+            for table in piece.tables(None if every_column else self.schema.source_names, self.schema.ids):
                 sheet = Sheet(table, self.schema)
                 series, keys = _row_keys(sheet)
-                position = pc.index_in(keys, self.keys).fill_null(-1).to_numpy()
-                kept = (position >= 0)[series]
+                position = pc.index_in(keys, self.keys).fill_null(-1).to_numpy()[series]
                 if (self.since != NO_TIME).any():
-                    kept &= sheet.times[0] >= self.since[position][series]
-                mask = pa.array(kept)
-                columns = {name: Column(name, column.cells.filter(mask)) for name, column in table.columns.items()}
-                tables.append(Table(columns, (replace(table.parts[0], rows=int(kept.sum())),)))
+                    position[sheet.times[0] < self.since[position]] = -1
+                yield table, position
+
+    def table(self, every_column: bool = False) -> Table:
+        tables = []
+        for table, position in self.scan(every_column):
+            kept = pa.array(position >= 0)
+            columns = {name: Column(name, column.cells.filter(kept)) for name, column in table.columns.items()}
+            tables.append(Table(columns, (replace(table.parts[0], rows=kept.true_count),)))
         return stack_tables(tables)
 
 

@@ -1,8 +1,12 @@
 """Reading files: for the first time, or again with the choices that were stored."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -17,6 +21,7 @@ from chronocli.data.schema import Schema
 from chronocli.data.sheet import Sheet
 from chronocli.data.sources import Sources, read_table
 from chronocli.data.spacing import some_series, typical_spacing
+from chronocli.data.spill import Spill, are_interleaved, spill
 from chronocli.data.table import Table
 from chronocli.data.typos import check_id_spellings, check_last_time
 from chronocli.data.units import DAY
@@ -51,9 +56,9 @@ def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = T
     survey = Survey(pieces, probe_schema(pieces, settings, need_target))
     sample = survey.sample()
     settings = replace(settings, time=survey.schema.time.columns, id=survey.schema.ids)
-    loaded = load_table(sample.table(None), settings, need_target=need_target)
+    loaded = load_table(sample.table(every_column=True), settings, need_target=need_target)
     rows, series = f"{len(loaded.source):,} of {survey.counts.sum():,}", f"{len(sample.keys):,} of {len(survey.keys):,}"
-    note(f"the data is too large to hold at once; took a sample of {rows} rows, in {series} series")
+    note(f"The data is too large to hold at once; took a sample of {rows} rows, in {series} series.")
     return replace(loaded, schema=replace(loaded.schema, sampled=True))
 
 
@@ -61,12 +66,11 @@ def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = T
 class Batch:
     """Whole series of data that is too large for memory. A worker that sees the same files can load it."""
 
-    selection: Selection
+    selection: Selection | Spill
     latest: int  # the time of the last reading in all batches
 
     def load(self) -> Readings:
-        schema = self.selection.schema
-        return load_again(self.selection.table(schema.source_names), schema).readings
+        return load_again(self.selection.table(), self.selection.schema).readings
 
 
 def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
@@ -75,6 +79,21 @@ def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
         return []
     survey = Survey(pieces, schema)
     return [Batch(selection, survey.latest) for selection in survey.batches()]
+
+
+@contextmanager
+def set_apart(batches: list[Batch]) -> Iterator[list[Batch]]:
+    """The same batches, for this machine alone. If they share their files, a temporary folder holds them apart."""
+    selections = [batch.selection for batch in batches if isinstance(batch.selection, Selection)]
+    if not are_interleaved(selections):
+        yield batches
+        return
+    with ExitStack() as stack:
+        try:
+            spills = spill(selections, Path(stack.enter_context(TemporaryDirectory(prefix="chrono-"))))
+        except OSError as error:
+            raise DataError(f"DATA cannot be sorted by series: {error}. Set TMPDIR to a folder with room.") from None
+        yield [Batch(each, batches[0].latest) for each in spills]
 
 
 def read_again(sources: Sources, schema: Schema) -> Readings:
@@ -112,10 +131,10 @@ def load_table(
     schema = sheet.schema
     if not len(readings):
         raise DataError(
-            f"{table.name} has no rows left: {listed(f'{count:,} {what}' for what, count in findings.items())}"
+            f"{table.name} has no rows left: {listed(f'{count:,} {what}' for what, count in findings.items())}."
         )
     if schema.targets and np.isnan(readings.value).all():
-        raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row")
+        raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row.")
     check_last_time(readings, schema, table, row)
     check_id_spellings(readings)
     dates_only = schema.time.dates_only if not settings.per else schema.calendar and not (readings.clock % DAY).any()

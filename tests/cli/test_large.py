@@ -7,6 +7,7 @@ import pytest
 
 import chronocli
 from chronocli.data import limits
+from tests.cluster import dask_cluster
 from tests.sites import DAY, NEXT_DAY, PAST, readings, write
 
 SITES = [f"site {number}" for number in range(6)]
@@ -46,6 +47,15 @@ def test_two_jobs_write_the_same_file(folder, monkeypatch):
     shrink_limits(monkeypatch)
     assert folder("predict big --jobs 2 --output parts.parquet").status == 0
     pd.testing.assert_frame_equal(pd.read_parquet("parts.parquet"), pd.read_parquet("whole.parquet"))
+
+
+def test_a_cluster_writes_the_same_file(folder, monkeypatch, tmp_path_factory):
+    whole = folder("predict big")
+    shrink_limits(monkeypatch)
+    with dask_cluster(tmp_path_factory.mktemp("elsewhere"), workers=2) as (address, _):
+        spread = folder(f"predict big --cluster {address}")
+    assert (spread.status, spread.stdout) == (0, whole.stdout) and whole.stdout
+    assert f"wider intervals: {SITES[-1]}" in spread.stderr
 
 
 def test_what_batches_cannot_answer_is_refused(folder, monkeypatch):

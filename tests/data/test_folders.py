@@ -1,14 +1,17 @@
 """Parquet larger than memory, with the limits made small."""
 
 import pickle
+import tempfile
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from chronocli.data import limits
-from chronocli.data.load import read_batches
+from chronocli.data.folders import Piece
+from chronocli.data.load import read_batches, set_apart
 from chronocli.data.merge import match_keys, readings_of
+from chronocli.errors import DataError
 from tests.data.reading import assert_same, hours, loads, micros, read
 
 FRAME = pd.concat(loads(hours(100), n, site=f"s{n:02}") for n in range(60)).reset_index(drop=True)
@@ -40,6 +43,24 @@ def test_batches_hold_every_series_once_and_in_order(folder):
     assert [batch.latest for batch in batches] == micros(hours(100)[-1:]) * 3
     for number, batch in enumerate(batches):
         assert_same(pickle.loads(pickle.dumps(batch)).load(), readings_of(whole, np.arange(20) + 20 * number))
+
+
+def test_batches_set_apart_read_no_file_twice_over_and_leave_nothing(folder, monkeypatch, tmp_path_factory):
+    whole, schema = read(FRAME)
+    batches, rows_read, tables = read_batches(folder, schema), [], Piece.tables
+    monkeypatch.setattr(Piece, "tables", lambda piece, *given: rows_read.append(piece.rows) or tables(piece, *given))
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch := tmp_path_factory.mktemp("scratch")))
+    with set_apart(batches) as apart:
+        for number, batch in enumerate(apart):
+            assert_same(pickle.loads(pickle.dumps(batch)).load(), readings_of(whole, np.arange(20) + 20 * number))
+    assert len(apart) == 3 and len(FRAME) <= sum(rows_read) < 1.5 * len(FRAME) and not list(scratch.iterdir())
+
+
+def test_an_unusable_temporary_folder_is_named(tmp_path, monkeypatch):
+    FRAME.sort_values("time").to_parquet(tmp_path / "all.parquet", index=False)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "absent"))
+    with pytest.raises(DataError, match="TMPDIR"), set_apart(read_batches(tmp_path, read(FRAME)[1])):
+        pass
 
 
 def test_one_series_too_long_is_cut_to_its_latest_rows(tmp_path):
