@@ -33,7 +33,7 @@ def split_settings(values: dict[str, Any], *kinds: type[Settings]) -> list[Any]:
             from difflib import get_close_matches
 
             hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, 1))
-            raise UsageError(f"there is no setting {name!r}.{hint}")
+            raise UsageError(f"There is no setting {name!r}.{hint}")
     return [kind.from_values(values) for kind in kinds]
 
 

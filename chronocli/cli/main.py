@@ -100,7 +100,7 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         return CLOSED_PIPE
     except MemoryError:
-        say("error: out of memory. Use fewer rows (--since), fewer columns (--ignore) or a shorter --horizon.")
+        say("error: Out of memory. Use fewer rows (--since), fewer columns (--ignore) or a shorter --horizon.")
         return DataError.status
     except Exception as error:
         if os.environ.get("CHRONO_DEBUG"):

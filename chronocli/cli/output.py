@@ -82,4 +82,4 @@ class Output:
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise DataError(f"standard output cannot be written: {error.strerror or error}.") from error
+            raise DataError(f"Standard output cannot be written: {error.strerror or error}.") from error

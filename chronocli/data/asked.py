@@ -36,9 +36,9 @@ class Asked:
         """In the file's order, each row for every series that its ids fit."""
         rows, unmatched = self._matched(readings)
         if len(unmatched):
-            shown = listed([" / ".join(key) for key in self.keys.take(unmatched[:6]).to_numpy()], 5)
+            shown = listed(map(" / ".join, self.keys.take(unmatched).to_numpy()), 5)
             raise DataError(
-                f"{self.name} asks for series with no history: {shown}; give their readings as DATA, or by update"
+                f"{self.name} asks for series with no history: {shown}; give their readings as DATA, or by update."
             )
         return rows
 
@@ -76,7 +76,7 @@ class Asked:
         offsets = offsets_of(owner[fitting], len(self.keys))
         counts = np.diff(offsets)[self.key]
         if counts.sum() > limits.FORECAST_ROWS:
-            raise DataError(f"{self.name} gives {counts.sum():,} rows, past the limit of {limits.FORECAST_ROWS:,}")
+            raise DataError(f"{self.name} gives {counts.sum():,} rows, past the limit of {limits.FORECAST_ROWS:,}.")
         series, row = fitting[ranges(offsets[self.key], counts)], np.repeat(np.arange(len(self.key)), counts)
         time = self.schema.clock(readings).instant(self.clock) if self.bare else self.time
         block = 0
@@ -104,14 +104,14 @@ def _values_at(source: Readings, name: str, rows: Rows) -> pd.Series:
 def read_asked(source: Sources, schema: Schema) -> Asked:
     table = table_for(source, schema)
     if not len(table):
-        raise DataError(f"{table.name} has no rows")
+        raise DataError(f"{table.name} has no rows.")
     sheet = sheet_for(table, schema)
     time, clock = sheet.times
     if len(sheet.untimed):
-        raise DataError(f"{sheet.describe_untimed()}, as in {counted(len(sheet.untimed), 'row')}")
+        raise DataError(f"{sheet.describe_untimed()}, as in {counted(len(sheet.untimed), 'row')}.")
     rows = np.flatnonzero(time != NO_TIME)
     if not len(rows):
-        raise DataError(f"{table.name} has no rows")
+        raise DataError(f"{table.name} has no rows.")
     key_names = tuple(name for name in schema.key_names if table.find(name))
     key, keys = sheet.series(key_names)
     taken = [

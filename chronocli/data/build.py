@@ -52,9 +52,9 @@ def _usable_rows(sheet: Sheet, findings: Counter[str], again: bool) -> np.ndarra
     if untimed := len(sheet.untimed):
         if untimed > max(MOST_UNREAD * (kept.sum() + untimed), 3) or not kept.any():
             raise DataError(
-                f"{sheet.describe_untimed()}, as in {counted(untimed, 'row')}; name the time with --time, or mend them"
+                f"{sheet.describe_untimed()}, as in {counted(untimed, 'row')}; name the time with --time, or mend them."
             )
-        warn(f"{sheet.describe_untimed()}; left out {counted(untimed, 'row')} without a time")
+        warn(f"{sheet.describe_untimed()}; left out {counted(untimed, 'row')} without a time.")
         findings["rows without a time, left out"] = untimed
     if schema.settings.since:
         old = kept & (time < parse_when(schema.settings.since, "--since", schema.clock(), schema))
@@ -107,7 +107,7 @@ def _targets_given(sheet: Sheet) -> list[int]:
     if not given:
         sheet.need(schema.targets[0], "target")
     if absent := [name for name in schema.targets if sheet.table.find(name) is None]:
-        warn(f"{sheet.table.name} lacks the targets {listed(absent, 5)}")
+        warn(f"{sheet.table.name} lacks the targets {listed(absent, 5)}.")
     return given
 
 
@@ -165,6 +165,6 @@ def _settle_repeats(
         raise DataError(
             f"{where} repeats the time {schema.clock(readings).text(time)} with another value, as "
             f"{len(conflicts) / total:.0%} of rows do; pass --id COL if a column tells series apart, "
-            "or --combine mean, sum, last or count"
+            "or --combine mean, sum, last or count."
         )
     return readings, source

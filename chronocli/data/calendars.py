@@ -18,7 +18,7 @@ def _holidays(place: str, first_year: int, last_year: int) -> tuple[np.ndarray, 
         years, subdivision = range(first_year, last_year + 1), region.upper() if len(region) <= 3 else region
         names = holidays.country_holidays(country.upper(), subdiv=subdivision or None, years=years)
     except (NotImplementedError, TypeError, AttributeError):
-        raise UsageError(f"--holidays {place!r:.40} is not known: write a country such as US, or DE-BY") from None
+        raise UsageError(f"--holidays {place!r:.40} is not known: write a country such as US, or DE-BY.") from None
     return np.array(sorted(names), "M8[D]").view(np.int64), np.array([names[day] for day in sorted(names)], str)
 
 

@@ -40,12 +40,8 @@ NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
 SAMPLE = 2000
 
 
-def shield(texts: pd.Series) -> pd.Series:
-    """Puts a `'` before text that a spreadsheet would run. Reading takes it off again."""
-    return texts.mask(texts.str.match(RUNS_IN_A_SPREADSHEET), "'" + texts)
-
-
 def unshield(text: str) -> str:
+    """Without the `'` that a written CSV has before text that a spreadsheet would run."""
     return text[1:] if text.startswith("'") and re.match(RUNS_IN_A_SPREADSHEET, text) else text
 
 

@@ -31,11 +31,11 @@ def choose_schema(
 ) -> Sheet:
     """The table under the choices made for it. As `channels`, numeric columns are read side by side, with no target."""
     if not table.columns or not len(table):
-        raise DataError(f"{table.name} {'has a header but no rows' if table.columns else 'is empty'}")
+        raise DataError(f"{table.name} {'has a header but no rows' if table.columns else 'is empty'}.")
     if settings.per and not settings.combine:
-        raise UsageError("--per needs --combine mean, sum, last or count")
+        raise UsageError("--per needs --combine mean, sum, last or count.")
     if need_target and not settings.target and settings.combine != "count":
-        raise UsageError(f"--target is needed, to name what to forecast. {table.name} has {listed(table.columns)}")
+        raise UsageError(f"--target is needed, to name what to forecast. {table.name} has {listed(table.columns)}.")
     chooser = Chooser(table, settings, label)
     chooser.choose_time(steps=channels)
     chooser.leave_out_idle()
@@ -97,13 +97,13 @@ class Chooser:
         if settings.timezone:
             find_zone(settings.timezone)
         if not self.schema.calendar and (settings.holidays or settings.timezone):
-            raise UsageError(f"--holidays and --timezone need dates, but {self.schema.time_name} holds plain numbers")
+            raise UsageError(f"--holidays and --timezone need dates, but {self.schema.time_name} holds plain numbers.")
         time, clock = sheet.times
         self.rows, latest = np.flatnonzero(time != NO_TIME), np.argmax(time)
         if not len(self.rows) and not len(sheet.untimed):
-            raise DataError(f"{self.table.name} has a header but no rows")
+            raise DataError(f"{self.table.name} has a header but no rows.")
         if not len(self.rows):
-            raise DataError(f"{sheet.describe_untimed()}; name the time with --time")
+            raise DataError(f"{sheet.describe_untimed()}; name the time with --time.")
         quiet = usual_quiet(clock[self.rows], period_of(self.schema)) if settings.per else (0, 0)
         self.update(time=replace(layout, offset=int(clock[latest] - time[latest]), quiet=quiet))
 
@@ -126,7 +126,7 @@ class Chooser:
             numeric = [name for name in self.free if name not in self.texts]
             if not numeric:
                 raise DataError(
-                    f"{self.table.name} has no column of numbers; to count rows, pass --combine count --per 1h"
+                    f"{self.table.name} has no column of numbers; to count rows, pass --combine count --per 1h."
                 )
             targets = [likely_target([self.table[name] for name in numeric])]
             start = targets[0].partition("_")[0] + "_"
@@ -143,7 +143,7 @@ class Chooser:
             rows = rows_to_judge(time, self.rows)
             value = rows.astype(float) if settings.combine == "count" else self.sheet.numbers(target)[rows]
             if ids := find_ids(self.table, names, rows, time[rows], value, settings):
-                note(f"series are told apart by {listed(ids)}; to choose other columns, pass --id")
+                note(f"Series are told apart by {listed(ids)}; to choose other columns, pass --id.")
         self.update(ids=tuple(ids))
         self.take([*ids, FILE])
         self.leave_out({name: "row number" for name in self.free if counts_rows(self.table[name])})
@@ -157,7 +157,7 @@ class Chooser:
     def choose_roles(self) -> None:
         settings, targets = self.schema.settings, self.schema.targets
         if len(targets) > 1 and TARGET in self.schema.ids:
-            raise UsageError(f"an id column named {TARGET} cannot stand beside several targets: rename it")
+            raise UsageError(f"An id column named {TARGET} cannot stand beside several targets: rename it.")
         paired = pair_columns(targets, settings, [*self.named["known"], *self.free])
         glob_of = {name: glob for glob, names in paired.items() for name in names if name}
         self.take(glob_of)

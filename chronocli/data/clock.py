@@ -18,7 +18,7 @@ def find_zone(name: str) -> zoneinfo.ZoneInfo:
     try:
         return zoneinfo.ZoneInfo(name)
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
-        raise UsageError(f"--timezone {name!r:.60} is not known: write a name such as Europe/Berlin or UTC") from None
+        raise UsageError(f"--timezone {name!r:.60} is not known: write a name such as Europe/Berlin or UTC.") from None
 
 
 def zone_offsets(time: Any, zone: datetime.tzinfo) -> Any:
@@ -62,7 +62,7 @@ class LocalClock:
             return time + span.length(SECOND if spacing is None else spacing)
         if not self.calendar:
             raise UsageError(
-                f"{span} needs a calendar, but the times are plain numbers: write a bare count of readings"
+                f"{span} needs a calendar, but the times are plain numbers: write a bare count of readings."
             )
         if span.unit in ("d", "w", "mo", "y"):
             return self.instant(span.add(self.local(time)))
@@ -71,7 +71,7 @@ class LocalClock:
     def now(self) -> int:
         """The present. A wall clock with no zone is taken to be this machine's."""
         if not self.calendar:
-            raise UsageError("the times are plain numbers, so they cannot be set against today's date")
+            raise UsageError("The times are plain numbers, so they cannot be set against today's date.")
         instant = system_time.time_ns() // 1000
         if self.zoned:
             return instant

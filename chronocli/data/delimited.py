@@ -47,7 +47,7 @@ def read_csv(data: bytes, name: str, wanted: Sequence[str], expected: str | None
     if names and width == len(names) + 1 and all(row[-1].strip() for row in body if len(row) == width):
         names = _with_row_names(names, body, name)
     elif names and any(cell.strip() for row in body[:1] if len(row) == width for cell in row[len(names) :]):
-        raise DataError(f"{name}: the header has {len(names)} names but rows have {width} cells; {QUOTE_THEM}")
+        raise DataError(f"{name}: the header has {len(names)} names but rows have {width} cells; {QUOTE_THEM}.")
     width = max(width, len(names) - sum(1 for _ in itertools.takewhile(lambda cell: not cell.strip(), names[::-1])))
     start = len("".join(lines[:skipped]).encode())
     cells = _parse(pa.py_buffer(data)[start:], separator, width, Part(name, 0, skipped + 1))
@@ -68,7 +68,7 @@ def _with_row_names(names: list[str], body: list[list[str]], name: str) -> list[
     if len(set(first)) < len(first) or (
         split_numbers and not all(cell.isdigit() or not FIGURE.match(cell) for cell in first)
     ):
-        raise DataError(f"{name}: the header has {len(names)} names but rows have one cell more; {QUOTE_THEM}")
+        raise DataError(f"{name}: the header has {len(names)} names but rows have one cell more; {QUOTE_THEM}.")
     return ["", *names]
 
 
@@ -79,7 +79,7 @@ def _top_lines(data: bytes, name: str) -> list[str]:
     lines = data[:size].splitlines(keepends=True)
     lines = (lines if size >= len(data) else lines[:-1])[:TOP_ROWS]
     if not lines:
-        raise DataError(f"{name}: the first row is longer than the limit of {BLOCK // 2**20} MiB")
+        raise DataError(f"{name}: the first row is longer than the limit of {BLOCK // 2**20} MiB.")
     return [line.decode() for line in lines]
 
 
@@ -147,8 +147,8 @@ def _with_uneven_rows(cells: pa.Table, uneven: dict[int, list[str | None]], part
     if long:
         fault = f"{part.where(long[0])} has {len(uneven[long[0]])} cells, not {width}"
         if len(long) > max(1, total // 100):
-            raise DataError(f"{fault}; {QUOTE_THEM}")
-        warn(f"{fault}: left out {counted(len(long), 'such row')}")
+            raise DataError(f"{fault}; {QUOTE_THEM}.")
+        warn(f"{fault}: left out {counted(len(long), 'such row')}.")
         uneven |= {row: [] for row in long}
     padded = zip(*([*found, *[None] * width][:width] for found in uneven.values()), strict=True)
     extra = pa.table([pa.array(column, pa.string()) for column in padded], schema=cells.schema)
@@ -173,6 +173,6 @@ def _check_cells(cells: pa.Table, separator: str, part: Part) -> None:
             line for line in later_lines if line.count(separator) == cells.num_columns - 1 and FIGURE.match(line[:80])
         ]
         if swallowed and 2 * len(swallowed) > len(later_lines):
-            raise DataError(f"{part.where(row)}: a quote opens here and takes in the rows below")
+            raise DataError(f"{part.where(row)}: a quote opens here and takes in the rows below.")
         if longest > limits.CELL_BYTES:
-            raise DataError(f"{part.where(row)}: a cell is past the limit of {limits.CELL_BYTES:,} bytes")
+            raise DataError(f"{part.where(row)}: a cell is past the limit of {limits.CELL_BYTES:,} bytes.")

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from chronocli.data import limits
 from chronocli.data.header import TOP_ROWS, find_header
-from chronocli.data.names import matches
+from chronocli.data.names import listed, matches
 from chronocli.data.table import Part, Table, check_width, make_table
 from chronocli.errors import DataError, note
 
@@ -22,7 +22,7 @@ RECORDS_AT_ONCE = 50_000
 
 def check_length(rows: int, name: str) -> None:
     if rows > limits.READINGS:
-        raise DataError(f"{name} gives {rows:,} readings, past the limit of {limits.READINGS:,} in memory")
+        raise DataError(f"{name} gives {rows:,} readings, past the limit of {limits.READINGS:,} in memory.")
 
 
 def open_parquet(source: Path | bytes, name: str, labels: Sequence[str] = ()) -> Any:
@@ -68,15 +68,12 @@ def read_workbook(data: bytes, name: str, wanted: Sequence[str]) -> Table:
 
     try:
         book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {
-            title: book.get_sheet_by_name(title, load_merged_cells=False).to_python(skip_empty_area=False)
-            for title in book.sheet_names
-        }
+        sheets = {title: _rows_of(book, title, name) for title in book.sheet_names}
     except python_calamine.CalamineError as error:
         raise DataError(f"{name} cannot be read as a workbook: {error}") from None
     sheets = {title: rows for title, rows in sheets.items() if rows}
     if not sheets:
-        raise DataError(f"{name} is empty")
+        raise DataError(f"{name} is empty.")
 
     def rank(title: str) -> tuple[int, int]:
         top = [str(cell) for row in sheets[title][:20] for cell in row]
@@ -84,13 +81,24 @@ def read_workbook(data: bytes, name: str, wanted: Sequence[str]) -> Table:
 
     title = max(sheets, key=rank)
     if len(sheets) > 1:
-        note(f"{name} has {len(sheets)} sheets; read {title}")
+        note(f"{name} has {len(sheets)} sheets; read {title}.")
     rows = [[_cell_text(cell) for cell in row] for row in sheets[title]]
     header = find_header(rows[:TOP_ROWS], wanted)
     start = 0 if header is None else header + 1
     names = [""] * len(rows[0]) if header is None else rows[header]
     arrays = [pa.chunked_array([[row[at] or None for row in rows[start:]]], pa.string()) for at in range(len(names))]
     return make_table(names, arrays, Part(name, len(rows) - start, start + 1), "")
+
+
+def _rows_of(book: Any, title: str, name: str) -> list[list[Any]]:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+    rows, columns = (last + 1 for last in sheet.end or (0, 0))
+    if rows * columns > limits.SHEET_CELLS:
+        raise DataError(
+            f"{name}: the sheet {listed([title])} reaches row {rows:,} and column {columns:,}, past the limit of "
+            f"{limits.SHEET_CELLS:,} cells. Clear any stray cell far from the table, or save the table as CSV."
+        )
+    return sheet.to_python(skip_empty_area=False)
 
 
 def _cell_text(cell: Any) -> str:
@@ -125,7 +133,7 @@ def read_json(data: bytes, name: str) -> Table:
                 pa.table({key: pa.array([record.get(key) for record in block], pa.string()) for key in names})
             )
     except (ValueError, AttributeError, RecursionError):
-        raise DataError(f"{name}, row {max(row, 1)} is not a JSON object: write one object on each line") from None
+        raise DataError(f"{name}, row {max(row, 1)} is not a JSON object: write one object on each line.") from None
     cells = pa.concat_tables(blocks, promote_options="default") if blocks else pa.table({})
     return make_table(cells.column_names, cells.columns, Part(name, len(cells)))
 

@@ -2,6 +2,7 @@
 
 COLUMNS = 20_000
 CELL_BYTES = 1_000_000
+SHEET_CELLS = 25_000_000  # from A1 to the last row and column in use
 UNPACKED_BYTES = 4 * 2**30  # of one compressed file or workbook, or of standard input
 PACKING_RATIO = 200  # unpacked size over packed size
 ALWAYS_UNPACKED_BYTES = 256 * 2**20  # whatever that ratio

@@ -34,8 +34,7 @@ def has_decimal_comma(table: Table, first: list[str], stored: bool | None) -> bo
             comma = mark == "," and table.separator == ";"
             if mark == "," or table.separator == ";":
                 example, chosen, other = texts.filter(open_)[0], *(["comma", "point"] if comma else ["point", "comma"])
-                warn(
-                    f"{table.name}: {example} in {name} is read with a decimal {chosen}; if not, pass --decimal {other}"
-                )
+                fault = f"{example} in {name} is read with a decimal {chosen}"
+                warn(f"{table.name}: {fault}; if not, pass --decimal {other}.")
             return comma
     return False

@@ -176,7 +176,7 @@ def _check_one_series(old: Readings, new: Readings, schema: Schema) -> None:
     for name in schema.roles.constant:
         if is_id_name(name) and (others := set(new.columns[name].dropna()) - set(old.columns[name].dropna())):
             shown = listed(sorted(map(str, others)), 3)
-            warn(f"{name} is {shown} in new rows, which join the one stored series; to part them, train with --id")
+            warn(f"{name} is {shown} in new rows, which join the one stored series; to part them, train with --id.")
 
 
 def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np.ndarray]:

@@ -21,10 +21,10 @@ def named_columns(table: Table, settings: ReadSettings, label: str | None) -> di
         for name in filter(None, map(table.find, given)):
             first = owner.setdefault(name, flag)
             if first != flag and not (flag == "known" and first in ALWAYS_KNOWN):
-                raise UsageError(f"{name} is named by both --{first} and --{flag}")
+                raise UsageError(f"{name} is named by both --{first} and --{flag}.")
     named = {flag: [name for name in names if owner.setdefault(name, flag) == flag] for flag, names in named.items()}
     if settings.target and not named["target"]:
-        raise UsageError(f"--target {listed(settings.target)}: other flags take every column that it matches")
+        raise UsageError(f"--target {listed(settings.target)}: other flags take every column that it matches.")
     return named
 
 
@@ -37,7 +37,7 @@ def bound_column(table: Table, text: str | None, flag: str) -> str | None:
             return None
     name = table.select([text], flag)[0]
     if table[name].holds_words:
-        raise UsageError(f"{flag} {name}: that column holds text, not numbers")
+        raise UsageError(f"{flag} {name}: that column holds text, not numbers.")
     return name
 
 
@@ -57,5 +57,5 @@ def pair_columns(targets: tuple[str, ...], settings: ReadSettings, others: list[
         paired[glob], taken = names, set(names)
         others = [name for name in others if name not in taken]
         if unpaired and glob in settings.known:
-            warn(f"--known {glob} has no column for {listed(unpaired, 5)}")
+            warn(f"--known {glob} has no column for {listed(unpaired, 5)}.")
     return paired

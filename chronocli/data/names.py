@@ -83,8 +83,22 @@ def matches(pattern: str, name: str) -> bool:
 
 def listed(names: Iterable[str], most: int = 30) -> str:
     """Names for a one-line message."""
-    names = [re.sub(r"[\x00-\x1f\x7f]+", " ", name)[:200] for name in names]
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+    names = list(names)
+    shown = (re.sub(r"[\x00-\x1f\x7f]+", " ", name)[:200] for name in names[:most])
+    return ", ".join(shown) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def most_like(given: str, names: Iterable[str]) -> list[str]:
+    """The name that a mistyped one may stand for, if there is one."""
+    from difflib import get_close_matches
+
+    spelling = {folded(name): name for name in names}
+    return [listed([spelling[close]]) for close in get_close_matches(folded(given), spelling, 1)]
+
+
+def suggestion(given: str, names: Iterable[str]) -> str:
+    """A sentence to end a message with, or nothing."""
+    return "".join(f" Did you mean {close}?" for close in most_like(given, names))
 
 
 def counted(count: int, noun: str) -> str:

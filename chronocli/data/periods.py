@@ -17,9 +17,9 @@ from chronocli.errors import UsageError
 def period_of(schema: Schema) -> Span:
     span = parse_span(schema.settings.per or "", "--per")
     if schema.calendar and span.unit is None:
-        raise UsageError(f"--per {span} needs a unit, as in 1h or 1d")
+        raise UsageError(f"--per {span} needs a unit, as in 1h or 1d.")
     if not schema.calendar and span.unit is not None:
-        raise UsageError(f"--per {span}: the times are plain numbers, so write a bare number")
+        raise UsageError(f"--per {span}: the times are plain numbers, so write a bare number.")
     return span
 
 
@@ -63,7 +63,7 @@ def empty_periods(readings: Readings, schema: Schema) -> tuple[np.ndarray, np.nd
     firsts = np.where(used, number[np.minimum(readings.offsets[:-1], len(number) - 1)], number.max() + 1)
     counts = number.max() + 1 - firsts
     if (total := counts.sum(dtype=float)) > limits.PERIODS:
-        raise UsageError(f"--per {span} gives {total:,.0f} periods, past the limit of {limits.PERIODS:,}")
+        raise UsageError(f"--per {span} gives {total:,.0f} periods, past the limit of {limits.PERIODS:,}.")
     empty = np.ones(counts.sum(), bool)
     empty[(np.cumsum(counts) - counts - firsts)[readings.series] + number] = False
     series = np.repeat(np.arange(readings.series_count, dtype=np.int32), counts)[empty]

@@ -15,7 +15,7 @@ from chronocli.errors import UsageError
 
 def _too_many(what: str) -> UsageError:
     return UsageError(
-        f"{what} gives more than the limit of {limits.FORECAST_ROWS:,} rows: shorten --horizon, or widen --every"
+        f"{what} gives more than the limit of {limits.FORECAST_ROWS:,} rows: shorten --horizon, or widen --every."
     )
 
 
@@ -46,7 +46,7 @@ def usual_times(
     )
     least = max(least, int(horizon.amount)) if counted else least
     if least * readings.series_count > limits.FORECAST_ROWS:
-        raise _too_many(f"a horizon of {horizon}")
+        raise _too_many(f"A horizon of {horizon}")
     done: dict[tuple[Timetable, int], tuple[np.ndarray, np.ndarray]] = {}
     times, clocks, room = [], [], limits.FORECAST_ROWS
     for series, (start, end) in enumerate(zip(starts.tolist(), ends.tolist(), strict=True)):
@@ -58,7 +58,7 @@ def usual_times(
         times.append(time)
         clocks.append(clock)
         if (room := room - len(time)) < 0:
-            raise _too_many("that stretch" if until is not None else f"a horizon of {horizon}")
+            raise _too_many("That stretch" if until is not None else f"A horizon of {horizon}")
     owner = np.repeat(np.arange(len(times), dtype=np.int32), [len(each) for each in times])
     return Rows(owner, np.concatenate([starts[:0], *times]), np.concatenate([starts[:0], *clocks]))
 
@@ -76,10 +76,8 @@ def even_times(
     """Times `every` apart, from `start` or else at round times of the clock, to `until` or the horizon's end."""
     local = schema.clock(readings)
     if (every.unit is None) == schema.calendar:
-        raise UsageError(
-            f"--every {every}: "
-            + ("add a unit, as in 15min" if schema.calendar else "the times are plain numbers, so write a bare number")
-        )
+        cure = "add a unit, as in 15min" if schema.calendar else "the times are plain numbers, so write a bare number"
+        raise UsageError(f"--every {every}: {cure}.")
     begin = int(np.max(_starts(readings, after))) if start is None else start - 1
     if until is not None or horizon.unit is not None:
         ends = np.full(

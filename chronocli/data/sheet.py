@@ -8,7 +8,7 @@ import pandas as pd
 
 from chronocli.data.calendars import is_holiday
 from chronocli.data.dates import NO_TIME
-from chronocli.data.names import counted, listed
+from chronocli.data.names import counted, listed, most_like
 from chronocli.data.repeats import joint_codes
 from chronocli.data.schema import HOLIDAY, Schema
 from chronocli.data.table import Table
@@ -29,7 +29,9 @@ class Sheet:
     def need(self, name: str, role: str) -> str:
         """The table's spelling of a column that the schema names."""
         if (found := self.table.find(name)) is None:
-            raise DataError(f"{self.table.name} lacks the {role} column {name}; it has {listed(self.table.columns)}")
+            names = self.table.columns
+            hint = "".join(f" If {close} is that column, rename it." for close in most_like(name, names))
+            raise DataError(f"{self.table.name} lacks the {role} column {name}; it has {listed(names)}.{hint}")
         return found
 
     @cached_property
@@ -72,9 +74,9 @@ class Sheet:
                 fault = f"{self.table.where(row)}: {self.table.quote(name, row)} in {name} is no number"
                 if len(unread) > MOST_UNREAD * (len(unread) + np.isfinite(values).sum()):
                     raise DataError(
-                        f"{fault}, as in {counted(len(unread), 'row')}; if it means no reading, pass --missing"
+                        f"{fault}, as in {counted(len(unread), 'row')}; if it means no reading, pass --missing."
                     )
-                warn(f"{fault}; {counted(len(unread), 'such cell')} taken as blank")
+                warn(f"{fault}; {counted(len(unread), 'such cell')} taken as blank.")
             self._numbers[name] = values
         return self._numbers[name]
 

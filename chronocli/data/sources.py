@@ -48,7 +48,7 @@ def files_in(folder: Path) -> list[Path]:
             if suffixes & {suffix.lower() for suffix in path.suffixes[-2:]} and path.suffix != ".tmp"
         ]:
             return found
-    raise DataError(f"{folder} holds no CSV, Parquet, xlsx or JSON Lines file")
+    raise DataError(f"{folder} holds no CSV, Parquet, xlsx or JSON Lines file.")
 
 
 def read_table(sources: Sources, wanted: Sequence[str] = (), separator: str | None = None) -> Table:
@@ -64,9 +64,9 @@ def read_table(sources: Sources, wanted: Sequence[str] = (), separator: str | No
                 separator = table.separator or separator
                 tables.append(with_path_columns(table, path, Path(source), by_file or folder))
     if not tables:
-        raise UsageError("no data was given: name a file, a folder, or - for standard input")
+        raise UsageError("No data was given: name a file, a folder, or - for standard input.")
     for empty in [table for table in tables if not table.columns and len(tables) > 1]:
-        warn(f"{empty.name} is empty")
+        warn(f"{empty.name} is empty.")
     return stack_tables(tables)
 
 
@@ -98,7 +98,7 @@ def _read_file(path: Path, wanted: Sequence[str], separator: str | None) -> list
         else:
             data = path.read_bytes()
     except OSError as error:
-        raise DataError(f"{name} cannot be read: {error.strerror}") from None
+        raise DataError(f"{name} cannot be read: {error.strerror}.") from None
     return [_read_content(content, inner, wanted, separator) for inner, content in unpack(data, name)]
 
 
@@ -116,5 +116,5 @@ def _read_content(data: bytes, name: str, wanted: Sequence[str], separator: str 
     if not data or data.isspace() or JSON_START.match(data):
         return read_json(data, name)
     if b"\0\0" in data[:1000] and data[:1000].count(b"\n") < 2:
-        raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines")
+        raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines.")
     return read_csv(data, name, wanted, separator)

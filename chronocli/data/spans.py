@@ -74,21 +74,21 @@ def parse_span(text: str, flag: str) -> Span:
     word = match[2] if match else ""
     unit = word if word in UNITS else LONG_NAMES.get(word.removesuffix("s"), word.removesuffix("s"))
     if word == "m":
-        raise UsageError(f"{flag} {text}: write min for minutes or mo for months")
+        raise UsageError(f"{flag} {text}: write min for minutes or mo for months.")
     if not match or (word and unit not in UNITS):
         raise UsageError(
-            f"{flag} {text!r:.40} is no length of time: write a number and one of s min h d w mo y, as in 36h"
+            f"{flag} {text!r:.40} is no length of time: write a number and one of s min h d w mo y, as in 36h."
         )
     amount = float(match[1])
     span = Span(int(amount) if amount.is_integer() else amount, unit or None)
     if span.length() < 1:
-        raise UsageError(f"{flag} {text}: the length must be above zero")
+        raise UsageError(f"{flag} {text}: the length must be above zero.")
     if span.unit is None and not amount.is_integer():
-        raise UsageError(f"{flag} {text}: a bare number counts readings, so it must be whole; or add a unit such as h")
+        raise UsageError(f"{flag} {text}: a bare number counts readings, so it must be whole; or add a unit such as h.")
     if unit in MONTHS_IN and not (amount * MONTHS_IN[unit]).is_integer():
-        raise UsageError(f"{flag} {text}: months must be whole; write it in days (d) or weeks (w)")
+        raise UsageError(f"{flag} {text}: months must be whole; write it in days (d) or weeks (w).")
     if span.length() > (LONGEST if span.unit else MOST_READINGS * SECOND):
-        raise UsageError(f"{flag} {text} is past the limit of 1000y, or {MOST_READINGS:,} readings")
+        raise UsageError(f"{flag} {text} is past the limit of 1000y, or {MOST_READINGS:,} readings.")
     return span
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from chronocli.data import limits
 from chronocli.data.cells import Column, as_text, take_rows, unshield
-from chronocli.data.names import folded, listed, matches
+from chronocli.data.names import folded, listed, matches, suggestion
 from chronocli.errors import DataError, UsageError
 
 
@@ -58,7 +58,8 @@ class Table:
             names = [exact] if exact is not None else [name for name in self.columns if matches(pattern, name)]
             if not names:
                 raise UsageError(
-                    f"{flag} {listed([pattern])}: no such column in {self.name}, which has {listed(self.columns)}"
+                    f"{flag} {listed([pattern])}: no such column in {self.name}, which has {listed(self.columns)}."
+                    + suggestion(pattern, self.columns)
                 )
             found += names
         return list(dict.fromkeys(found))
@@ -94,7 +95,7 @@ FILE = "file"  # the column that tells the files of a folder apart
 def check_width(count: int, name: str) -> None:
     if count > limits.COLUMNS:
         raise DataError(
-            f"{name} has {count:,} columns, past the limit of {limits.COLUMNS:,}: write one row per reading"
+            f"{name} has {count:,} columns, past the limit of {limits.COLUMNS:,}: write one row per reading."
         )
 
 

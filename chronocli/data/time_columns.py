@@ -42,10 +42,10 @@ def name_time(table: Table, names: list[str], comma: bool) -> TimeLayout:
             fitting = (each for each in ahead if each not in parts and _fits(table[name], each))
             part = next(fitting, None) if dated else "year"
         if part is None or part in parts:
-            raise UsageError(f"--time {name}: in {table.name} it is no year, month, day, hour or time of day")
+            raise UsageError(f"--time {name}: in {table.name} it is no year, month, day, hour or time of day.")
         parts[part] = name
     if len({"stamp", "year"} & set(parts)) != 1:
-        raise UsageError(f"--time {listed(names)}: exactly one of these must hold the date or the year")
+        raise UsageError(f"--time {listed(names)}: exactly one of these must hold the date or the year.")
     return _layout(parts, spelling)
 
 
@@ -59,7 +59,7 @@ def find_time(table: Table, free: list[str], comma: bool, steps: bool) -> TimeLa
         if steps and counts:
             return _layout({"stamp": counts[0]}, "number")
         cure = f"if {counts[0]} counts steps, pass --time {counts[0]}" if counts else "name it with --time"
-        raise UsageError(f"{table.name}: no column holds dates; {cure}. The columns are {listed(table.columns)}")
+        raise UsageError(f"{table.name}: no column holds dates; {cure}. The columns are {listed(table.columns)}.")
     best = _best_stamp(table, stamps)
     others = [name for name in probed if name != best.name]
     named = {part: name for name in others[::-1] if (part := part_named(name)) not in (None, "year") and part}
@@ -126,7 +126,7 @@ def _best_stamp(table: Table, stamps: list[Stamp]) -> Stamp:
     if finer := [stamp for stamp in finer if _refines(table, stamp, best)]:
         return max(finer, key=lambda stamp: stamp.distinct)
     if rivals := [stamp.name for stamp in others if not _refines(table, best, stamp)]:
-        note(f"{table.name}: the time is {best.name}; to use {listed(rivals, 3)} instead, pass --time")
+        note(f"{table.name}: the time is {best.name}; to use {listed(rivals, 3)} instead, pass --time.")
     return best
 
 

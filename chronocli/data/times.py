@@ -174,7 +174,7 @@ def _settle_order(stamps: Stamps, texts: pa.Array, stored: str, source: str) -> 
     differing = np.flatnonzero(stamps.days[orders[0]] != stamps.days[orders[-1]])
     example = texts[differing[0]].as_py().strip() if len(differing) else ""
     if example and "." not in example[:3]:  # dates with points are day-first wherever they are written
-        raise DataError(f"{source}: {example[:40]} could be day-first or month-first; pass --date-order dmy or mdy")
+        raise DataError(f"{source}: {example[:40]} could be day-first or month-first; pass --date-order dmy or mdy.")
     return orders[0]
 
 

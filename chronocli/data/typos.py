@@ -19,7 +19,7 @@ def check_last_time(readings: Readings, schema: Schema, table: Table, row: np.nd
         first, before = readings.time.min(), readings.time.max(where=read, initial=NEVER)
         if readings.time[last] - before > max(before - first, 300 * DAY):
             late, usual = schema.clock(readings).texts(np.array([readings.time[last], before]))
-            warn(f"{table.where(int(row[last]))}: forecasts start from {late}, but all other readings end by {usual}")
+            warn(f"{table.where(int(row[last]))}: forecasts start from {late}, but all other readings end by {usual}.")
 
 
 def check_id_spellings(readings: Readings) -> None:
@@ -32,5 +32,5 @@ def check_id_spellings(readings: Readings) -> None:
         times = [readings.time[slice(*readings.offsets[each : each + 2])] for each in pair]
         if not np.isin(times[0], times[1]).any():
             one, other = (" / ".join(readings.keys.iloc[each])[:60] for each in pair)
-            warn(f"{one!r} and {other!r} are taken as two series; if they are one, spell them alike")
+            warn(f"{one!r} and {other!r} are taken as two series; if they are one, spell them alike.")
             return

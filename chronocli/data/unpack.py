@@ -32,7 +32,7 @@ def check_size(size: int, packed: int | None, name: str) -> None:
     if packed is not None:
         most = min(most, max(limits.PACKING_RATIO * packed, limits.ALWAYS_UNPACKED_BYTES))
     if size > most:
-        raise DataError(f"{name} unpacks to more than the limit of {most / 2**20:,.0f} MiB: unpack it, or split it")
+        raise DataError(f"{name} unpacks to more than the limit of {most / 2**20:,.0f} MiB: unpack it, or split it.")
 
 
 def read_stream(stream: Any, name: str, packed: int | None = None) -> bytes:
@@ -69,5 +69,5 @@ def to_utf8(data: bytes, name: str) -> bytes:
 
     match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
     if match is None:
-        raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines in UTF-8, UTF-16 or cp1252")
+        raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines in UTF-8, UTF-16 or cp1252.")
     return str(match).lstrip("\ufeff").encode()

@@ -26,14 +26,14 @@ def parse_when(text: str, flag: str, clock: LocalClock, schema: Schema, end: boo
         try:
             times = read_stamps(column, spelling, schema.settings.date_order)
         except DataError:
-            raise UsageError(f"{flag} {text!r:.60} could be day-first or month-first: write it as 2024-01-31") from None
+            raise UsageError(f"{flag} {text!r:.60} could be day-first or month-first: write 2024-01-31.") from None
         start, whole_day = int(times.clock[0]), times.dates_only
         offset = NO_TIME if times.offset is None else times.offset[0]
         if start == NO_TIME:
             example = (
                 "a time such as 2024-01-31 or '2024-01-31 18:00', today or tomorrow" if schema.calendar else "a number"
             )
-            raise UsageError(f"{flag} {text!r:.60} is no time: write {example}")
+            raise UsageError(f"{flag} {text!r:.60} is no time: write {example}.")
     if offset != NO_TIME and clock.zoned:
         return int(start - offset)
     return int(clock.instant(start + DAY) - 1 if end and whole_day else clock.instant(start))

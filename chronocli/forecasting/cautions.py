@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from chronocli.data.merge import readings_of
+from chronocli.data.names import counted, suggestion
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schedule import usual_times
 from chronocli.data.schema import Schema
@@ -14,7 +15,7 @@ from chronocli.data.spans import Span, parse_span, span_of
 from chronocli.data.units import SECOND
 from chronocli.errors import CheckFailed, note, warn
 from chronocli.forecasting.forecaster import Forecaster
-from chronocli.forecasting.naming import name_few, name_series
+from chronocli.forecasting.naming import MOST_NAMED, name_few, name_series
 from chronocli.forecasting.rows import Request
 from chronocli.forecasting.seen import Seen, read_spans
 
@@ -79,8 +80,11 @@ class Cautions:
     def _unused_columns(self) -> None:
         for flag, asked in (("--at", self.request.at), ("--known-from", self.request.known_from)):
             if asked is not None and asked.unused:
-                names = name_few(asked.unused)
-                warn(f"The model does not use these columns of {flag}: {names}. To use one, train with --known.")
+                names, wanted = name_few(asked.unused), (*self.schema.ids, *self.schema.roles.known)
+                absent = [name for name in wanted if name not in asked.keys and name not in asked.columns]
+                hints = (suggestion(name, absent) for name in asked.unused[:MOST_NAMED])
+                hint = next(filter(None, hints), " To use one, train with --known.")
+                warn(f"The model does not use these columns of {flag}: {names}.{hint}")
 
     def _blank_known_values(self) -> None:
         blank = self.readings.columns[list(self.schema.roles.known)].take(self.questions.row).isna()
@@ -143,7 +147,7 @@ class Cautions:
 
 
 def _rows(which: np.ndarray) -> str:
-    return "1 row" if which.sum() == 1 else f"{which.sum():,} rows"
+    return counted(int(which.sum()), "row")
 
 
 def check_fresh(history: Readings, schema: Schema, limit: str) -> None:

@@ -1,9 +1,10 @@
 """Series and columns as messages name them."""
 
-from collections.abc import Collection, Iterable
-from itertools import islice
+from collections.abc import Iterable
 
 import pandas as pd
+
+from chronocli.data.names import listed
 
 MOST_NAMED = 5
 
@@ -12,10 +13,9 @@ def series_name(key: Iterable[object]) -> str:
     return " / ".join(map(str, key)) or "the series"
 
 
-def name_few(names: Collection[str]) -> str:
+def name_few(names: Iterable[str]) -> str:
     """The first few, and a count of the rest."""
-    rest = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-    return ", ".join(islice(names, MOST_NAMED)) + rest
+    return listed(names, MOST_NAMED)
 
 
 def name_series(keys: pd.DataFrame) -> str:

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pytest
 
 from chronocli.data import limits
-from chronocli.data.cells import shield
 from chronocli.data.load import read_again
+from chronocli.display.formats import write_csv
 from chronocli.errors import ChronoWarning, DataError
 from tests.data.reading import assert_same, hours, loads, read
 
@@ -170,9 +170,20 @@ def test_short_rows_are_padded_and_keep_their_numbers(file):
 
 def test_formula_guard_is_read_back_without(file):
     names = pd.Series(["'=x", "=1+1", "@a", "O'Neil"])
-    frame = pd.concat(loads(hours(5), seed, site=name) for seed, name in enumerate(shield(names)))
-    assert list(shield(names)) == ["''=x", "'=1+1", "'@a", "O'Neil"]
-    assert list(read(file(frame.to_csv(index=False)))[0].keys.site) == list(names)
+    frame = pd.concat(loads(hours(5), seed, site=name) for seed, name in enumerate(names))
+    write_csv([frame], written := io.BytesIO())
+    assert list(pd.read_csv(io.BytesIO(written.getvalue())).site.unique()) == ["''=x", "'=1+1", "'@a", "O'Neil"]
+    assert list(read(file(written.getvalue()))[0].keys.site) == list(names)
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("Z100", "row 100 and column 26"), ("XFD1048576", "Cell limit")])
+def test_a_stray_cell_far_out_is_refused(tmp_path, monkeypatch, cell, cause):
+    monkeypatch.setattr(limits, "SHEET_CELLS", 1000)
+    with pd.ExcelWriter(path := tmp_path / "stray.xlsx") as book:
+        loads(hours(20)).to_excel(book, sheet_name="loads", index=False)
+        book.sheets["loads"][cell] = "x"
+    with pytest.raises(DataError, match=cause):
+        read(path)
 
 
 @pytest.mark.parametrize(

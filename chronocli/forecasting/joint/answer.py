@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chronocli.data.names import counted
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import NEVER
@@ -17,6 +18,7 @@ from chronocli.forecasting.joint.paths import sample_paths
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.joint.thresholds import Thresholds, reading_thresholds, stated_thresholds
 from chronocli.forecasting.joint.traits import whole_numbered
+from chronocli.forecasting.naming import series_name
 from chronocli.scoring.levels import mean, quantile
 
 # A crossing time is the first by which this share of the paths has crossed.
@@ -72,10 +74,11 @@ def check_chance(answer: Answer, settings: JointSettings) -> None:
         return
     if likely := np.count_nonzero(answer.chance >= settings.fail_if_chance):
         worst = np.nanargmax(answer.chance)
-        key = " ".join(map(str, answer.keys.iloc[worst]))
+        named = f" for {series_name(answer.keys.iloc[worst])}" if answer.keys.shape[1] else ""
+        others = f" So does that of {counted(likely - 1, 'more row')}." if likely > 1 else ""
         raise CheckFailed(
-            f"The chance is {answer.chance[worst]:.3g}{f' for {key}' if key else ''}, which meets --fail-if-chance "
-            f"{settings.fail_if_chance:g}{f', as do {likely - 1} more rows' if likely > 2 else ''}."
+            f"The chance is {answer.chance[worst]:.3g}{named}, which meets --fail-if-chance "
+            f"{settings.fail_if_chance:g}.{others}"
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chronocli.data.names import folded, listed, suggestion
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schedule import usual_times
 from chronocli.data.schema import TARGET, Schema
@@ -63,13 +64,16 @@ def _groups(readings: Readings, sum_by: tuple[str, ...]) -> tuple[tuple[str, ...
     if not sum_by:
         return None, readings.keys, np.arange(readings.series_count)
     table = descriptions(readings)
-    spelling = {name.strip().casefold(): name for name in table}
-    names = [spelling.get(asked.strip().casefold(), asked.strip()) for asked in sum_by]
+    spelling = {folded(name): name for name in table}
+    names = [spelling.get(folded(asked), asked.strip()) for asked in sum_by]
     if names == ["all"] and "all" not in table:
         return (), pd.DataFrame(index=[0]), np.zeros(readings.series_count, dtype=int)
     if unknown := [name for name in names if name not in table]:
-        choices = ", ".join([*table.columns[:20], "all"])
-        raise UsageError(f"--sum-by {unknown[0]}: no such column has one value in each series. Choose from: {choices}.")
+        choices = ["all", *table]
+        raise UsageError(
+            f"--sum-by {unknown[0]}: no such column has one value in each series. Choose from: {listed(choices)}."
+            + suggestion(unknown[0], choices)
+        )
     # Within an id, two targets are two quantities. In a wide file they are the items to be summed.
     if TARGET in readings.keys and readings.keys.shape[1] > 1:
         names.append(TARGET)

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chronocli.data.names import folded, listed, suggestion
 from chronocli.data.readings import Readings
 from chronocli.errors import DataError, UsageError
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.joint.traits import whole_numbered
+from chronocli.forecasting.naming import series_name
 from chronocli.scoring.levels import cdf
 
 
@@ -62,15 +64,15 @@ def reading_thresholds(
 def _level(readings: Readings, row: np.ndarray, text: str | None, flag: str, unasked: float) -> np.ndarray:
     if text is None:
         return np.full(len(row), unasked)
-    numeric = {name.strip().casefold(): name for name in readings.columns.select_dtypes("number")}
+    numeric = {folded(name): name for name in readings.columns.select_dtypes("number")}
     number = pd.to_numeric(text, errors="coerce")
     if math.isfinite(number):
         return np.full(len(row), float(number))
-    if (name := numeric.get(text.strip().casefold())) is None:
-        choices = ", ".join(list(numeric.values())[:20]) or "it has none"
-        raise UsageError(f"{flag} {text}: give a number, or one of the model's numeric columns ({choices}).")
+    if (name := numeric.get(folded(text))) is None:
+        choices, hint = listed(numeric.values()) or "it has none", suggestion(text, numeric.values())
+        raise UsageError(f"{flag} {text}: give a number, or one of the model's numeric columns ({choices}).{hint}")
     level = readings.columns[name].groupby(readings.series).ffill().to_numpy()[row]
     if np.isnan(level).any():
-        key = " ".join(readings.keys.iloc[readings.series[row[np.isnan(level)][0]]])
-        raise DataError(f"{flag} {name}: the column has no value for {key or 'the series'}. Give one, or a number.")
+        key = series_name(readings.keys.iloc[readings.series[row[np.isnan(level)][0]]])
+        raise DataError(f"{flag} {name}: the column has no value for {key}. Give one, or a number.")
     return level
