@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning, DataError, UsageError
 
 if TYPE_CHECKING:
-    from chronocli.api.judging import backtest, compare, score, tune
+    from chronocli.api.evaluation import backtest, compare, score, tune
     from chronocli.api.representing import pretrain, train_classifier
     from chronocli.api.training import load, refit, train
     from chronocli.api.viewing import encode, explain, report
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 # These load on first use, so that `chrono --help` needs neither pandas nor torch.
 _HOMES = {
     **dict.fromkeys(["train", "refit", "load"], "api.training"),
-    **dict.fromkeys(["score", "backtest", "compare", "tune"], "api.judging"),
+    **dict.fromkeys(["score", "backtest", "compare", "tune"], "api.evaluation"),
     **dict.fromkeys(["anomalies", "impute"], "api.watching"),
     **dict.fromkeys(["explain", "report", "encode"], "api.viewing"),
     **dict.fromkeys(["pretrain", "train_classifier"], "api.representing"),

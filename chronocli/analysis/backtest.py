@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.judging_settings import BacktestSettings
+from chronocli.analysis.evaluation_settings import BacktestSettings
 from chronocli.data.clock import LocalClock
 from chronocli.data.horizon import default_horizon
 from chronocli.data.readings import Questions, Readings
@@ -17,8 +17,9 @@ from chronocli.errors import DataError, UsageError
 from chronocli.forecasting.digits import are_counts, rounded
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.frames import labelled_rows, with_columns
-from chronocli.parallel.pool import Progress, open_pool
+from chronocli.parallel.pool import open_pool
 from chronocli.parallel.settings import ParallelSettings
+from chronocli.progress import Progress
 from chronocli.scoring.breakdown import WHOLE, Scored
 from chronocli.scoring.checked import Checked
 from chronocli.scoring.report import outcomes_of

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from chronocli.analysis.backtest import for_tasks
-from chronocli.analysis.judging_settings import CompareSettings
+from chronocli.analysis.evaluation_settings import CompareSettings
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.errors import DataError
-from chronocli.parallel.pool import Progress, open_pool
+from chronocli.parallel.pool import open_pool
 from chronocli.parallel.settings import ParallelSettings
+from chronocli.progress import Progress
 from chronocli.scoring.checked import Checked
 from chronocli.scoring.levels import MEDIAN
 from chronocli.scoring.report import Figures, Report, deviation_report

@@ -14,14 +14,15 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 
 from chronocli.analysis.backtest import for_tasks
 from chronocli.analysis.compare import SIGNIFICANCE, checks_of
-from chronocli.analysis.judging_settings import TuneSettings
+from chronocli.analysis.evaluation_settings import TuneSettings
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spans import parse_span
 from chronocli.data.units import SECOND
 from chronocli.errors import DataError, UsageError
-from chronocli.parallel.pool import Pool, Progress, open_pool
+from chronocli.parallel.pool import Pool, open_pool
 from chronocli.parallel.settings import ParallelSettings
+from chronocli.progress import Progress
 from chronocli.scoring.levels import LEVELS
 from chronocli.scoring.uncertainty import paired_p_value
 from chronocli.settings import ModelSettings

@@ -2,12 +2,13 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 
 from chronocli.display.text import printable
 from chronocli.errors import ChronoNote, ChronoWarning
+from chronocli.progress import Progress
 
 _quiet = ContextVar("quiet", default=False)
 
@@ -49,14 +50,14 @@ def showing_warnings() -> Iterator[None]:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[float], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """Gives a function to call with the share of the work that is done. Only a terminal sees the bar."""
     if is_quiet() or not sys.stderr.isatty():
         yield lambda share: None
         return
     from rich.console import Console
-    from rich.progress import Progress
+    from rich.progress import Progress as Bar
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Bar(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)
         yield lambda share: bar.update(task, total=1, completed=share)

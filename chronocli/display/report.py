@@ -15,6 +15,8 @@ from chronocli.scoring.report import Figures, caveats
 if TYPE_CHECKING:
     from chronocli.forecasting.model import Model
 
+TRUE_KNOWN_VALUES = "Known columns were scored with their true values; forecasts of them will do worse."
+
 
 def _share(value: float | None, sign: str = "") -> str:
     return "-" if value is None else f"{value:{sign}.0%}"
@@ -61,7 +63,7 @@ def report_remarks(model: "Model") -> list[str]:
     test = model.report["test"]
     remarks = caveats(test)
     if model.schema.roles.known:
-        remarks.append("Known columns were scored with their true values; forecasts of them will do worse.")
+        remarks.append(TRUE_KNOWN_VALUES)
     return remarks
 
 

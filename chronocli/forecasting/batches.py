@@ -15,6 +15,7 @@ from chronocli.forecasting.joint.answer import check_chance
 from chronocli.forecasting.model import Model
 from chronocli.forecasting.naming import name_series
 from chronocli.forecasting.rows import Request
+from chronocli.progress import Progress
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -39,7 +40,7 @@ class BatchForecast:
         if self.request.joint.sum_by and len(self.batches) > 1:
             raise UsageError("--sum-by needs all series at once, and DATA is too large for that. Give fewer files.")
 
-    def tables(self, mapper: Mapper = map, progress: Callable[[float], None] | None = None) -> Iterator[pd.DataFrame]:
+    def tables(self, mapper: Mapper = map, progress: Progress | None = None) -> Iterator[pd.DataFrame]:
         """The forecast in pieces. `mapper` may spread the batches over workers, but must keep their order."""
         waiting = []
         for number, part in enumerate(mapper(partial(_forecast_batch, self.model, self.request), self.batches), 1):

@@ -12,8 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from chronocli.errors import ChronoNote, ChronoWarning
 from chronocli.parallel.settings import ParallelSettings
-
-Progress = Callable[[float], None]
+from chronocli.progress import Progress
 
 # Seeds, thread limits and warnings belong to a whole process, so the threads of a Dask worker take turns.
 _one_task_at_a_time = threading.RLock()

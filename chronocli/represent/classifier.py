@@ -13,9 +13,9 @@ from chronocli.data.schema import Schema
 from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.forecasting.archive import Archive, open_archive, write_archive
 from chronocli.forecasting.naming import name_few, name_series
+from chronocli.progress import Progress
 from chronocli.represent.accuracy import accuracy_report
 from chronocli.represent.embedder import Embedder
-from chronocli.represent.fit import Progress
 from chronocli.represent.probe import Probe, fit_probe
 from chronocli.represent.settings import EncoderSettings
 

@@ -16,8 +16,9 @@ from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.forecasting.archive import Archive, open_archive, write_archive
 from chronocli.forecasting.frames import labelled_rows, with_columns
 from chronocli.forecasting.naming import name_few
+from chronocli.progress import Progress
 from chronocli.represent.encoder import Encoder
-from chronocli.represent.fit import Progress, fit_encoder
+from chronocli.represent.fit import fit_encoder
 from chronocli.represent.settings import EncoderSettings
 
 Pool = Literal["none", "series"]

@@ -1,6 +1,6 @@
 """Trains a T-Rep encoder, without labels."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from torch.optim.swa_utils import AveragedModel
 from chronocli.data.readings import Readings
 from chronocli.errors import DataError, UsageError
 from chronocli.nets.device import chosen_device
+from chronocli.progress import Progress
 from chronocli.represent.crops import CropSampler
 from chronocli.represent.encoder import Encoder
 from chronocli.represent.layout import SIZES, plan_layout
@@ -24,7 +25,6 @@ HIDDEN_STEPS = 0.5
 HIDDEN_CHANNELS = 0.15
 DROPOUT = 0.1
 
-Progress = Callable[[float], None]
 Losses = dict[str, list[float]]  # of each task, at every step
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from chronocli.data.readings import Readings
-from chronocli.represent.fit import Progress, fit_encoder
+from chronocli.progress import Progress
+from chronocli.represent.fit import fit_encoder
 from chronocli.represent.settings import EncoderSettings
 
 USUAL_OVER = 21  # earlier readings whose mean distance is the usual one

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import Group, RenderableType
 
+from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.report import report_table
 from chronocli.display.tables import plain, text_table
@@ -34,7 +35,7 @@ def score_view(scored: Scored, report: Report, by: str | None) -> Group:
 
 def backtest_view(scored: Scored) -> Group:
     cutoffs = len(np.unique(scored.outcomes.origin))
-    title = f"Backtest from {cutoffs} cutoff{'s' * (cutoffs > 1)}"
+    title = f"Backtest from {counted(cutoffs, 'cutoff')}"
     parts: list[RenderableType] = [report_table(scored.report("lead") | scored.report(), "lead", title)]
     if len(by_series := scored.report("series")) > 1:
         worst = sorted(by_series, key=lambda name: -by_series[name]["deviation"])[:MOST_SERIES]
@@ -69,7 +70,7 @@ def comparison_view(contenders: list["Contender"], seeds: int) -> Group:
         return f"{'+' * (each.difference > 0)}{figure(each.difference, 2)} {each.verdict}\np = {each.p_value:.2g}"
 
     rows = [[f"{each.arch}\n{each.encoding}", *map(cell, each.report.values()), judged(each)] for each in contenders]
-    title = f"Average deviation / its std (95% CI), over {seeds} seed{'s' * (seeds > 1)}"
+    title = f"Average deviation / its std (95% CI), over {counted(seeds, 'seed')}"
     legend = "The last column pairs each model's test deviations with those of the reference, the best on validation."
     table = text_table(["model", *contenders[0].report, "difference"], rows, title=title)
     return Group(table, plain(legend, "dim"))

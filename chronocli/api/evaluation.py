@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from chronocli.analysis.judging_settings import BacktestSettings, CompareSettings, ScoreSettings, TuneSettings
+from chronocli.analysis.evaluation_settings import BacktestSettings, CompareSettings, ScoreSettings, TuneSettings
 from chronocli.config import split_settings
 from chronocli.data.load import read_readings
 from chronocli.errors import note
@@ -57,4 +57,6 @@ def tune(data: Data, target: str | list[str], **flags: Any) -> dict[str, Any]:
 
 
 def _report(scored: Scored, by: str | None) -> pd.DataFrame:
-    return pd.DataFrame.from_dict(scored.report(by), orient="index").rename_axis(by or "scored").reset_index()
+    from chronocli.display.report import report_rows
+
+    return report_rows(scored.report(by), by or "scored")
