@@ -12,7 +12,8 @@ from chronocli.data.load import Loaded
 from chronocli.data.names import counted, listed
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import last_read
-from chronocli.data.timing import calendar_cycles, describe_length, survey_timing
+from chronocli.data.spans import describe_length
+from chronocli.data.timing import calendar_cycles, survey_timing
 from chronocli.features.cycles import find_cycles
 from chronocli.forecasting.archive import Kind, open_archive
 from chronocli.settings import ReadSettings, flag_name

@@ -14,6 +14,8 @@ from chronocli.settings import ModelSettings, ReadSettings
 if TYPE_CHECKING:
     from chronocli.forecasting.model import Model
 
+KEEP = typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y. A bare number counts rows.")
+
 
 @command(example="chrono train data.csv --target occupancy")
 @data_argument()
@@ -45,7 +47,7 @@ def update(
     data: tuple[str, ...],
     *,
     refit: Annotated[bool, typer.Option("--refit", help="Also trains on from the saved weights.")] = False,
-    keep: Annotated[str | None, typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y.")] = None,
+    keep: Annotated[str | None, KEEP] = None,
     model_path: Path,
     output: Output,
 ) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 
 from chronocli.data.units import DAY
 
+WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 LONG_OUTAGE = 8  # days
 SUREST = 0.998  # the highest rate of reading that is believed
 RARE = 0.3  # of the usual rate

@@ -72,6 +72,8 @@ class Sheet:
             if len(unread):
                 row = int(unread[0])
                 fault = f"{self.table.where(row)}: {self.table.quote(name, row)} in {name} is no number"
+                if not np.isfinite(values).any() and len(unread) > 1:
+                    raise DataError(f"{fault}, nor is any other cell. Name a column of numbers, or pass --missing.")
                 if len(unread) > MOST_UNREAD * (len(unread) + np.isfinite(values).sum()):
                     raise DataError(
                         f"{fault}, as in {counted(len(unread), 'row')}; if it means no reading, pass --missing."

@@ -102,3 +102,7 @@ def span_of(length: float) -> Span:
                 continue
             return Span(round(amount), unit)
     return Span(max(round(amount, 3), 0.001), "ms")
+
+
+def describe_length(length: float, calendar: bool) -> str:
+    return str(span_of(length)) if calendar else f"{length / SECOND:g}"

@@ -4,39 +4,30 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from chronocli.data.habits import Beat, Habit
 from chronocli.data.merge import readings_of
+from chronocli.data.opening import WEEKDAYS, weekday_of
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import recent_visits, some_series
-from chronocli.data.spans import span_of
+from chronocli.data.spans import describe_length, month_of, span_of
 from chronocli.data.timetables import Timetables
-from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK, YEAR
+from chronocli.data.units import DAY, HOUR, MINUTE, WEEK, YEAR
 
-WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 SERIES_SEEN = 200
-
-
-def describe_length(length: float, calendar: bool) -> str:
-    return str(span_of(length)) if calendar else f"{length / SECOND:g}"
 
 
 def describe_habit(habit: Habit, calendar: bool) -> str:
     if not isinstance(habit, Beat):
-        days = {int(day) for each in habit.between(0, 2 * YEAR) for day in [each.astype("M8[us]").item().day]}
-        ends = (habit.between(0, 2 * YEAR) + DAY).astype("M8[us]")
-        on = (
-            "its last day"
-            if all(each.item().day == 1 for each in ends)
-            else f"day {min(days)}"
-            if len(days) == 1
-            else ""
-        )
-        return f"every {span_of(habit.step)}" + (f", on {on} of the month".replace("its", "the") if on else "")
+        dates, text = pd.to_datetime(habit.between(0, 2 * YEAR), unit="us"), f"every {span_of(habit.step)}"
+        if dates.is_month_end.all():
+            return f"{text}, on the last day of the month"
+        return f"{text}, on day {dates.day[0]} of the month" if dates.day.nunique() == 1 else text
     text = f"every {describe_length(habit.period, calendar)}" if len(habit.phases) == 1 else ""
     if calendar and habit.period % WEEK == 0:
-        return f"{text}, on {WEEKDAYS[(habit.phases[0] // DAY + 3) % 7]}"
+        return f"{text}, on {WEEKDAYS[weekday_of(habit.phases[0] // DAY)]}"
     if text and (habit.is_open is None or habit.is_open.all()):
         return text
     hours = [_hours(habit, weekday) for weekday in range(7)]
@@ -113,7 +104,7 @@ def calendar_cycles(readings: Readings) -> dict[str, float]:
         values, age = values.clip(*np.quantile(values, [0.005, 0.995])), (clock - clock[0]) / np.ptp(clock)
         values = values - np.polynomial.Polynomial.fit(age, values, min(2, len(np.unique(age)) - 1))(age)
         total = values @ values
-        months = clock.view("M8[us]").astype("M8[M]").view(np.int64) % 12
+        months = month_of(clock) % 12
         for name, length, phase in [
             ("day", DAY, clock % DAY // HOUR),
             ("week", WEEK, clock // DAY % 7),

@@ -10,7 +10,7 @@ from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.report import report_table
 from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import series_name
+from chronocli.forecasting.naming import series_title
 from chronocli.scoring.breakdown import WHOLE, Scored
 from chronocli.scoring.report import Figures, Report, baseline_deviations, caveats
 
@@ -55,8 +55,7 @@ def _backtest_plot(scored: Scored) -> Plot:
         Trace("readings", "readings", x, shown.truth),
         Trace("forecast", "forecast", x, shown.forecast),
     ]
-    key = scored.readings.keys.iloc[series]
-    return Plot(series_name(key if len(key) else scored.schema.targets), traces)
+    return Plot(series_title(scored.readings.keys.iloc[series], scored.schema), traces)
 
 
 def comparison_view(contenders: list["Contender"], seeds: int) -> Group:

@@ -10,7 +10,7 @@ from chronocli.display.report import report_table
 from chronocli.display.tables import MOST_ROWS, frame_table, plain, text_table
 from chronocli.display.text import figure
 from chronocli.forecasting.forecast import Forecast
-from chronocli.forecasting.naming import name_few, series_name
+from chronocli.forecasting.naming import series_name, series_title
 from chronocli.scoring.report import Report, caveats
 
 FIRST_ROWS = 12  # of the one series that stands for many
@@ -56,7 +56,7 @@ def _plot(forecast: Forecast, rows: np.ndarray) -> Plot:
         recent = np.count_nonzero(readings.time[own] >= start - LOOK_BACK * (end - start))
         own = own[-np.clip(recent, max(FEWEST_PLOTTED, LOOK_BACK * len(rows)), MOST_PLOTTED) :]
         traces.append(Trace("readings", "readings", time_axis(readings.clock[own], calendar), readings.value[own]))
-    return Plot(series_name(key.iloc[0]) if key.shape[1] else name_few(forecast.schema.targets), traces)
+    return Plot(series_title(key.iloc[0], forecast.schema), traces)
 
 
 def _summary(forecast: Forecast, series: np.ndarray) -> Group:

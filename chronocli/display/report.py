@@ -9,7 +9,7 @@ from rich.table import Table
 
 from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import name_few
+from chronocli.forecasting.naming import name_targets
 from chronocli.scoring.report import Figures, caveats
 
 if TYPE_CHECKING:
@@ -71,5 +71,5 @@ def training_view(model: "Model") -> Group:
     baseline = model.report["test"]["baseline"]
     legend = "Test is the latest stretch, scored before the model learned from it."
     legend += f" Its gain is over the best simple baseline: {baseline}." if baseline else ""
-    table = report_table(model.report, title=f"Deviation report: {name_few(model.schema.targets)}")
+    table = report_table(model.report, title=f"Deviation report: {name_targets(model.schema)}")
     return Group(table, plain(legend, "dim"), *map(plain, report_remarks(model)))

@@ -9,13 +9,12 @@ from chronocli.data.merge import readings_of
 from chronocli.data.names import counted, suggestion
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schedule import usual_times
-from chronocli.data.schema import Schema
+from chronocli.data.schema import HOLIDAY, Schema
 from chronocli.data.spacing import NEVER, last_read, usual_spacing
-from chronocli.data.spans import Span, parse_span, span_of
-from chronocli.data.units import SECOND
+from chronocli.data.spans import Span, describe_length, parse_span
 from chronocli.errors import CheckFailed, note, warn
 from chronocli.forecasting.forecaster import Forecaster
-from chronocli.forecasting.naming import MOST_NAMED, name_few, name_series
+from chronocli.forecasting.naming import MOST_NAMED, name_few, name_series, name_targets
 from chronocli.forecasting.rows import Request
 from chronocli.forecasting.seen import Seen, read_spans
 
@@ -75,13 +74,13 @@ class Cautions:
         return self.seen.find(self.readings)
 
     def _length(self, length: float) -> str:
-        return str(span_of(length)) if self.schema.calendar else f"{length / SECOND:g}"
+        return describe_length(length, self.schema.calendar)
 
     def _unused_columns(self) -> None:
         for flag, asked in (("--at", self.request.at), ("--known-from", self.request.known_from)):
             if asked is not None and asked.unused:
                 names, wanted = name_few(asked.unused), (*self.schema.ids, *self.schema.roles.known)
-                absent = [name for name in wanted if name not in asked.keys and name not in asked.columns]
+                absent = [name for name in wanted if name not in (*asked.keys, *asked.columns, HOLIDAY)]
                 hints = (suggestion(name, absent) for name in asked.unused[:MOST_NAMED])
                 hint = next(filter(None, hints), " To use one, train with --known.")
                 warn(f"The model does not use these columns of {flag}: {names}.{hint}")
@@ -157,7 +156,8 @@ def check_fresh(history: Readings, schema: Schema, limit: str) -> None:
     due = usual_times(read, schema, Span(1), after=last_read(read))
     late = clock.add(due.time, span, usual_spacing(read)[due.series]) < now
     if late.any():
+        names = name_series(read.keys.take(due.series[late])) if schema.key_names else name_targets(schema)
         raise CheckFailed(
-            f"Overdue by more than {span}: {name_series(read.keys.take(due.series[late]))}. "
+            f"Overdue by more than {span}: {names}. "
             f"A reading was due at {clock.text(due.time[late].min())}. Add new rows with `chrono update`."
         )

@@ -3,16 +3,18 @@
 import numpy as np
 
 from chronocli.data.merge import readings_of
+from chronocli.data.names import counted
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import NEVER, last_read, usual_spacing
 from chronocli.data.spans import parse_span
-from chronocli.errors import note
+from chronocli.errors import UsageError, note
 from chronocli.forecasting.archive import MOST_STORED_CELLS
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.naming import name_series
 
 REFIT_ROWS = 100_000  # shared among the series, so that a refit has enough to learn from
+FEWEST_KEPT = 14  # rows; a smaller bare number has lost its unit
 STRAY_ROWS = 10  # so many rows with a mistyped year cannot push the true ones out
 
 
@@ -39,6 +41,8 @@ def latest_stretch(readings: Readings, schema: Schema, keep: str) -> Readings:
     """The rows within `keep` of the latest reading, and the series that have any. A bare count is rows of each."""
     span, last = parse_span(keep, "--keep"), last_read(readings)
     if span.unit is None:
+        if span.amount < FEWEST_KEPT:
+            raise UsageError(f"--keep {keep} would drop all but {keep} of each series' rows. Add a unit, as in 1y.")
         first = readings.row_after(np.arange(readings.series_count), last) - int(span.amount)
         kept = readings.take(np.arange(len(readings)) >= first[readings.series])
     else:
@@ -54,4 +58,4 @@ def most_stored_rows(readings: Readings) -> int:
 def describe_history(readings: Readings, schema: Schema) -> str:
     clock = schema.clock(readings)
     first, last = clock.text(readings.time.min()), clock.text(last_read(readings).max())
-    return f"{len(readings):,} rows of {readings.series_count:,} series, from {first} to {last}"
+    return f"{counted(len(readings), 'row')} of {readings.series_count:,} series, from {first} to {last}"

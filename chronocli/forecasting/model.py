@@ -11,9 +11,10 @@ import pandas as pd
 from chronocli.config import split_settings
 from chronocli.data.asked import read_asked
 from chronocli.data.load import read_again
-from chronocli.data.merge import from_arrow, merge_readings, to_arrow
+from chronocli.data.merge import merge_readings
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
+from chronocli.data.stored import from_arrow, to_arrow
 from chronocli.errors import DataError, note
 from chronocli.forecasting.archive import Archive, open_archive, write_archive
 from chronocli.forecasting.cautions import Cautions, check_fresh
@@ -22,7 +23,7 @@ from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.history import describe_history, latest_stretch, most_stored_rows, needed_history
 from chronocli.forecasting.joint.answer import answer, check_chance
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.forecasting.naming import name_few
+from chronocli.forecasting.naming import name_targets
 from chronocli.forecasting.rows import Request, pose_questions
 from chronocli.forecasting.seen import Seen
 from chronocli.forecasting.settings import PredictSettings
@@ -45,7 +46,7 @@ class Model:
 
     def __repr__(self) -> str:
         stored = "no history" if self.history is None else describe_history(self.history, self.schema)
-        return f"<Model of {name_few(self.schema.targets)}, {self.forecaster.horizon} ahead, with {stored}>"
+        return f"<Model of {name_targets(self.schema)}, {self.forecaster.horizon} ahead, with {stored}>"
 
     def predict(self, data: Data = None, *, at: Data = None, known_from: Data = None, **flags: Any) -> pd.DataFrame:
         """The table that `chrono predict` writes. Its flags are keywords here: `every="15min"`, `level=[50, 99]`."""

@@ -6,9 +6,10 @@ import pytest
 
 from chronocli.data.asked import read_asked
 from chronocli.data.load import read_again
-from chronocli.data.merge import from_arrow, insert_rows, merge_readings, to_arrow
+from chronocli.data.merge import insert_rows, merge_readings
 from chronocli.data.schedule import usual_times
 from chronocli.data.spans import Span
+from chronocli.data.stored import from_arrow, to_arrow
 from chronocli.errors import ChronoWarning, DataError
 from tests.data.reading import assert_same, hours, loads, micros, read
 
