@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning, DataError, UsageError
 
 if TYPE_CHECKING:
+    from chronocli.api.encode import encode
     from chronocli.api.evaluation import backtest, compare, score, tune
+    from chronocli.api.explain import explain
+    from chronocli.api.report import report
     from chronocli.api.representing import pretrain, train_classifier
     from chronocli.api.training import load, refit, train
-    from chronocli.api.viewing import encode, explain, report
     from chronocli.api.watching import anomalies, impute
     from chronocli.forecasting.model import Model
     from chronocli.nets.encodings import ChronoVec
@@ -25,7 +27,7 @@ _HOMES = {
     **dict.fromkeys(["train", "refit", "load"], "api.training"),
     **dict.fromkeys(["score", "backtest", "compare", "tune"], "api.evaluation"),
     **dict.fromkeys(["anomalies", "impute"], "api.watching"),
-    **dict.fromkeys(["explain", "report", "encode"], "api.viewing"),
+    **{name: f"api.{name}" for name in ["explain", "report", "encode"]},
     **dict.fromkeys(["pretrain", "train_classifier"], "api.representing"),
     "Model": "forecasting.model",
     "ChronoVec": "nets.encodings",

@@ -1,7 +1,7 @@
 """A table's rows with their learned time features beside them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from chronocli.data.sources import Sources
 from chronocli.errors import DataError, UsageError, warn
 from chronocli.forecasting.model import Model
 from chronocli.nets.ensemble import Ensemble
+from chronocli.progress import Progress
 from chronocli.settings import ModelSettings, ReadSettings
 from chronocli.training.fit import fit_forecaster
 from chronocli.training.threads import limited_threads
@@ -38,13 +39,13 @@ class Encoded:
         sheet = sheet_for(table_for(data, model.schema), model.schema)
         if len(sheet.untimed):
             if (sheet.times[0] == NO_TIME).all():
-                raise DataError(f"{sheet.describe_untimed()}, and no other row has one")
-            warn(f"{sheet.describe_untimed()}; the time features of {counted(len(sheet.untimed), 'row')} are blank")
+                raise DataError(f"{sheet.describe_untimed()}, and no other row has one.")
+            warn(f"{sheet.describe_untimed()}; the time features of {counted(len(sheet.untimed), 'row')} are blank.")
         return cls(sheet, model.forecaster.ensemble)
 
     @classmethod
     def by_training(
-        cls, data: Sources, read: ReadSettings, settings: ModelSettings, progress: Callable[[float], None] | None = None
+        cls, data: Sources, read: ReadSettings, settings: ModelSettings, progress: Progress | None = None
     ) -> "Encoded":
         if settings.encoding == "none":
             raise UsageError("--encoding none has no time features to write.")

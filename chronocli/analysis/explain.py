@@ -1,20 +1,21 @@
 """What a model has learned: its periods, what each input adds, the weekly pattern and the losses."""
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.heat_map import WEEKDAYS, HeatMap, readings_heat_map
+from chronocli.analysis.heat_map import HeatMap, readings_heat_map
 from chronocli.analysis.held_out import HeldOut, hold_out
 from chronocli.analysis.periods import Period, learned_periods
 from chronocli.analysis.worth import Worth, worth_of_inputs
 from chronocli.data.load import read_batches
+from chronocli.data.opening import WEEKDAYS
 from chronocli.data.readings import Readings
 from chronocli.errors import note
 from chronocli.forecasting.model import Data, Model
+from chronocli.progress import Progress
 from chronocli.scoring.breakdown import WHOLE
 from chronocli.scoring.report import Figures
 
@@ -74,7 +75,7 @@ def readings_to_show(model: Model, data: Data) -> Readings:
     return model.readings(data)
 
 
-def explain(model: Model, readings: Readings, progress: Callable[[float], None] | None = None) -> Explanation:
+def explain(model: Model, readings: Readings, progress: Progress | None = None) -> Explanation:
     report, calendar = progress or (lambda share: None), model.schema.calendar
     held = hold_out(model, readings, lambda share: report(TRAINING * share))
     inputs = worth_of_inputs(held, lambda share: report(TRAINING + (1 - TRAINING) * share)) if held else []

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from chronocli.data.opening import weekday_of
 from chronocli.data.readings import Readings
 from chronocli.data.spacing import typical_spacing
-from chronocli.data.spans import FIRST_MONDAY, month_of
+from chronocli.data.spans import month_of
 from chronocli.data.units import DAY, HOUR
 
-WEEKDAYS = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"]
 LABELS = {
     "hour": [str(hour) for hour in range(24)],
     "month": ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"],
@@ -45,6 +45,6 @@ def readings_heat_map(readings: Readings, calendar: bool) -> HeatMap | None:
 def cell_means(clock: np.ndarray, values: np.ndarray, across: str) -> np.ndarray:
     width, read = len(LABELS[across]), np.isfinite(values)
     column = clock // HOUR if across == "hour" else month_of(clock)
-    cell = ((clock - FIRST_MONDAY) // DAY % 7 * width + column % width)[read]
+    cell = (weekday_of(clock // DAY) * width + column % width)[read]
     sums, counts = (np.bincount(cell, weights, 7 * width) for weights in (values[read], None))
     return (sums / np.where(counts > 0, counts, np.nan)).reshape(7, width)

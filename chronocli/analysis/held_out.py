@@ -1,6 +1,5 @@
 """Weights like a model's own, trained again without the latest readings, so that those can judge them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from chronocli.errors import DataError
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.model import Model
+from chronocli.progress import Progress
 from chronocli.scoring.breakdown import Scored
 from chronocli.scoring.checked import Checked
 from chronocli.scoring.report import outcomes_of
@@ -29,7 +29,7 @@ class HeldOut:
     scored: Scored
 
 
-def hold_out(model: Model, readings: Readings, progress: Callable[[float], None] | None = None) -> HeldOut | None:
+def hold_out(model: Model, readings: Readings, progress: Progress | None = None) -> HeldOut | None:
     """The saved weights have learned from every row, so no row can judge them. None if the rows are too few."""
     schema, horizon = model.schema, model.forecaster.horizon
     settings = replace(model.forecaster.settings, horizon=str(horizon), device="auto")

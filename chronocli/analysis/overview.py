@@ -1,6 +1,6 @@
 """Everything that the HTML report shows, for a bounded number of series."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,15 +10,17 @@ from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.explain import Explanation, explain, readings_to_show
 from chronocli.data.merge import readings_of
-from chronocli.data.names import folded, matches
+from chronocli.data.names import folded, matches, suggestion
 from chronocli.data.readings import Readings
+from chronocli.data.schema import Schema
 from chronocli.data.spacing import last_read, typical_spacing
 from chronocli.errors import UsageError
 from chronocli.forecasting.forecast import Forecast
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.model import Data, Model
-from chronocli.forecasting.naming import name_few, series_name
+from chronocli.forecasting.naming import name_few, series_title
 from chronocli.forecasting.settings import PredictSettings
+from chronocli.progress import Progress
 
 MOST_SERIES, FEWEST_SERIES = 100, 10
 FORECAST_ROWS = 50_000  # a long horizon leaves room for fewer series
@@ -39,7 +41,7 @@ def overview(
     data: Data,
     patterns: Sequence[str],
     known_from: Data,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Overview:
     report = progress or (lambda share: None)
     readings = readings_to_show(model, data)
@@ -53,8 +55,8 @@ def overview(
     return Overview(explanation, readings, shown, forecast, findings)
 
 
-def series_names(readings: Readings, targets: Sequence[str]) -> list[str]:
-    return [series_name(key or targets) for key in readings.keys.to_numpy().tolist()]
+def series_names(readings: Readings, schema: Schema) -> list[str]:
+    return [series_title(key, schema) for key in readings.keys.to_numpy().tolist()]
 
 
 def _latest(shown: Readings) -> Readings:
@@ -68,11 +70,13 @@ def _series_to_show(model: Model, readings: Readings, patterns: Sequence[str]) -
     read = np.isfinite(readings.value)
     series = np.flatnonzero(np.bincount(readings.series, read))
     if patterns:
-        names, wanted = np.array(series_names(readings, model.schema.targets), object)[series], []
+        names, wanted = np.array(series_names(readings, model.schema), object)[series], []
         for pattern in patterns:
             wanted.append([folded(name) == folded(pattern) or matches(pattern, name) for name in names])
             if not any(wanted[-1]):
-                raise UsageError(f"--series {pattern}: no such series among {name_few(names)}.")
+                raise UsageError(
+                    f"--series {pattern}: no such series among {name_few(names)}.{suggestion(pattern, names)}"
+                )
         series = series[np.any(wanted, 0)]
     spacing = max(typical_spacing(readings), 1)
     room = FORECAST_ROWS * spacing // int(model.forecaster.horizon.length(spacing))

@@ -1,7 +1,7 @@
 """What each input adds: how much worse the same weights forecast held-out rows when it is taken away."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from chronocli.data.readings import Readings
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.nets.time_code import TimeCode
+from chronocli.progress import Progress
 from chronocli.scoring.levels import MEDIAN
 from chronocli.scoring.uncertainty import margin_of_mean
 
@@ -44,7 +45,7 @@ class _StoppedClock(TimeCode):
         return np.zeros((*reduced.shape[:-1], 1), np.float32) + self.usual
 
 
-def worth_of_inputs(held: HeldOut, progress: Callable[[float], None]) -> list[Worth]:
+def worth_of_inputs(held: HeldOut, progress: Progress) -> list[Worth]:
     """Most valuable first."""
     forecaster, readings, roles = held.forecaster, held.scored.readings, held.scored.schema.roles
     earlier = np.flatnonzero(readings.time <= held.cutoff)

@@ -28,14 +28,14 @@ COMMANDS = {
     "backtest": "backtest",
     "compare": "compare",
     "tune": "tune",
-    "explain": "view",
-    "report": "view",
+    "explain": "explain",
+    "report": "report",
     "anomalies": "watch",
     "impute": "watch",
     "pretrain": "represent",
     "embed": "represent",
     "classify": "represent",
-    "encode": "view",
+    "encode": "encode",
 }
 BUG, INTERRUPTED, CLOSED_PIPE, TERMINATED = 1, 130, 141, 143
 

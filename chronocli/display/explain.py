@@ -9,9 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from chronocli.analysis.explain import Explanation
-from chronocli.analysis.heat_map import WEEKDAYS, HeatMap
+from chronocli.analysis.heat_map import HeatMap
 from chronocli.analysis.periods import Period
 from chronocli.analysis.worth import Worth
+from chronocli.data.opening import WEEKDAYS
 from chronocli.display.plot import Plot, Trace
 from chronocli.display.tables import frame_table, plain, text_table
 from chronocli.display.text import figure

@@ -19,7 +19,7 @@ from chronocli.display.report import report_remarks, report_table
 from chronocli.display.tables import text_table
 from chronocli.display.text import figure, printable
 from chronocli.forecasting.history import describe_history
-from chronocli.forecasting.naming import name_few
+from chronocli.forecasting.naming import name_targets
 
 LONGEST_NAME = 120
 ALARM_HEADERS = ["time", "kind", "value", "expected", "score"]
@@ -34,9 +34,9 @@ def page_text(overview: Overview) -> str:
     shown, every = overview.shown.series_count, overview.readings.series_count
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return environment.from_string(template, {"rows_of": _rows_of}).render(
-        title=name_few(model.schema.targets),
+        title=name_targets(model.schema),
         summary=f"{describe_history(overview.readings, model.schema)}. The horizon is {model.forecaster.horizon}.",
-        names=series_names(overview.shown, model.schema.targets),
+        names=series_names(overview.shown, model.schema),
         selection=f"This page holds {shown:,} of {every:,} series; --series picks others." if shown < every else "",
         forecast_cautions=_forecast_cautions(overview),
         deviations=report_table(model.report),
