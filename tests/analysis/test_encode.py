@@ -8,7 +8,6 @@ import pytest
 
 import chronocli
 from chronocli.analysis import encode
-from tests.cli.test_docs import blocks
 from tests.sites import PAST, readings, two_sites, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
@@ -80,11 +79,3 @@ def test_wrong_calls(chrono, flags, advice):
     write("a.csv", readings())
     run = chrono(f"encode a.csv {flags}")
     assert (run.status, run.stdout) == (2, "") and advice in run.stderr
-
-
-@pytest.mark.parametrize("page", ["encode.md", "explain.md"])
-def test_the_commands_of_the_docs_run(trained, page):
-    write("data.csv", two_sites())
-    for line in blocks(page, "sh")[0].splitlines():
-        quick = " --steps 5" * ("--target" in line)
-        assert trained(line.partition("#")[0].removeprefix("chrono ") + quick).status == 0

@@ -1,44 +1,130 @@
-"""The commands of the tutorial and of the pages about questions and evaluation run, with little training."""
+"""The commands and the Python that the docs show are run here, with little training."""
 
+import os
 import re
+import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-ROOT = Path(__file__).parents[2]
+import chronocli
+from tests.cli.reference import PAGE, render
+from tests.sites import readings, two_sites, write
+
+DOCS = PAGE.parent
 QUICK = {
     "train": "--steps 0",
     "backtest": "--steps 0 --jobs 1",
     "compare": "--steps 2 --jobs 1",
     "tune": "--steps 0 --trials 1 --jobs 1",
+    "encode .* --target": "--steps 5",
+    "pretrain|classify train": "--steps 3",
 }
+
+pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def commands(page):
+    return [line for block in blocks(page, "sh") for line in re.findall(r"^chrono ([^#\n]+)", block, re.MULTILINE)]
 
 
 @pytest.fixture
-def run_page(chrono):
-    Path("sample_data").symlink_to(ROOT / "sample_data")
+def run_lines(chrono):
+    Path("sample_data").symlink_to(DOCS.parent / "sample_data")
 
-    def run(page):
-        blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
-        lines = [line.removeprefix("chrono ") for block in blocks for line in block.splitlines()]
-        return [chrono(f"{line} {QUICK.get(line.split()[0], '')}") for line in lines]
+    def quick(line):
+        return " ".join([line, *(flags for start, flags in QUICK.items() if re.match(start, line))])
 
-    return run
+    return lambda lines: [chrono(quick(line)) for line in lines]
 
 
-def test_the_three_jobs(run_page):
-    full, order, disk = run_page("questions.md")[1::2]
+@pytest.fixture
+def users_files(trained):
+    """Beside a model, the files that the pages imagine a user to have."""
+    hourly = readings()[:200]
+    write("data.csv", two_sites())
+    write("sites.csv", two_sites())
+    write("parking.csv", hourly.rename(columns={"load": "occupancy"}))
+    write("energy.csv", hourly.assign(load=hourly.load.mask(hourly.index % 20 == 5)))
+    write("orders.csv", readings().rename(columns={"load": "amount"}))
+    write("visits.csv", pd.DataFrame({"time": pd.date_range("2023-09-04", periods=500, freq="17min")}))
+    Path("times.csv").write_text("time\n2023-09-05 08:20\n")
+    Path("wanted.csv").write_text("site,time\npier,2023-09-25 08:20\n")
+
+
+def test_the_reference_is_current():
+    assert PAGE.read_text(encoding="utf-8") == render(), "run: python -m tests.cli.reference"
+
+
+@pytest.mark.parametrize(
+    "page",
+    ["anomalies.md", "encode.md", "evaluation.md", "explain.md", "files.md", "imputation.md", "representations.md"],
+)
+def test_the_commands_of_a_page_succeed(run_lines, users_files, page):
+    runs = run_lines(commands(page))
+    assert runs and [run.stderr for run in runs if run.status] == []
+
+
+def test_the_forecast_page_s_commands_give_no_warning(run_lines, users_files):
+    assert {(run.status, run.stderr) for run in run_lines(commands("forecasts.md"))} == {(0, "")}
+
+
+def test_the_tutorial(run_lines):
+    runs = run_lines(commands("tutorial.md"))
+    assert [run.stderr for run in runs if run.status] == []
+    assert len(runs) == 14 and Path("report.html").exists()
+
+
+def test_the_lines_beside_the_sample_files(run_lines):
+    runs = run_lines(re.findall("`chrono (.*?)`", Path("sample_data/README.md").read_text(encoding="utf-8")))
+    assert runs and [run.stderr for run in runs if run.status] == []
+
+
+def test_the_three_jobs(run_lines):
+    full, order, disk = run_lines(commands("questions.md"))[1::2]
     assert full.rows().set_index("car_park")["chance"].idxmax() == "Station"
     assert (order.rows()["q95"] > order.rows()["forecast"]).tolist() == [True] * 4
     assert disk.status == 4
     assert disk.stdout.startswith("chance,early,median,late\n")
 
 
-def test_the_evaluation_page(run_page):
-    assert {run.status for run in run_page("evaluation.md")} == {0}
+def test_the_cron_script_forecasts_and_notices_a_dead_feed(chrono):
+    Path("hourly.sh").write_text(next(block for block in blocks("cron.md", "sh") if block.startswith("#!")))
+    hours = pd.date_range(end=pd.Timestamp.now("UTC").floor("h"), periods=24 * 14, freq="h")
+    write("history.csv", two_sites(hours[:-12]))
+    assert chrono("train history.csv --target load --steps 0").status == 0
+
+    def run_on(times):
+        write("latest.csv", two_sites(times))
+        environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        return subprocess.run(["sh", "hourly.sh", "."], env=environment, capture_output=True, text=True, timeout=300)
+
+    dead = run_on(hours[:0])
+    assert dead.returncode == 4 and "Overdue" in dead.stderr and not Path("next.csv").exists()
+    done = run_on(hours[-12:])
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert pd.Timestamp(pd.read_csv("next.csv").time[0]) == hours[-1] + pd.Timedelta(hours=1)
+    assert [path.read_text() for path in Path("forecasts").iterdir()] == [Path("next.csv").read_text()]
 
 
-def test_the_tutorial(run_page):
-    runs = run_page("tutorial.md")
-    assert [run.stderr for run in runs if run.status] == []
-    assert len(runs) == 14 and Path("report.html").exists()
+def test_the_python_page_runs(chrono):
+    names = {}
+    for block in blocks("python.md", "python"):
+        exec(block, names)
+    assert len(names["forecast"]) == 24 and Path("model.chrono").exists()
+
+
+def test_the_python_of_the_representations_page_runs(chrono, monkeypatch):
+    for name in ("pretrain", "train_classifier"):
+        monkeypatch.setattr(chronocli, name, partial(getattr(chronocli, name), steps=3, time="step"))
+    frame = pd.read_csv(DOCS.parent / "sample_data" / "motion.csv").rename(columns={"recording": "device"})
+    names = {"frame": frame, "new_frame": frame.drop(columns="activity")}
+    exec(*blocks("representations.md", "python"), names)
+    assert len(names["vectors"]) == len(names["labels"]) == frame.device.nunique()
