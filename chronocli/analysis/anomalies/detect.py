@@ -23,7 +23,7 @@ from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Data, Model
 from chronocli.settings import ReadSettings, flag_name
 
-CALM = 24  # ordinary readings that end an incident
+CALM = 16  # ordinary readings that end an incident
 CALM_OVER_A_DAY = 4  # are enough if they take more than a day
 WORSE = 3  # times the surprise of an open incident is a new one
 STAYS = 12  # readings, for a jump to be a shift
