@@ -74,9 +74,8 @@ def _series_to_show(model: Model, readings: Readings, patterns: Sequence[str]) -
         for pattern in patterns:
             wanted.append([folded(name) == folded(pattern) or matches(pattern, name) for name in names])
             if not any(wanted[-1]):
-                raise UsageError(
-                    f"--series {pattern}: no such series among {name_few(names)}.{suggestion(pattern, names)}"
-                )
+                hint = suggestion(pattern, names)
+                raise UsageError(f"--series {pattern}: no such series among {name_few(names)}.{hint}")
         series = series[np.any(wanted, 0)]
     spacing = max(typical_spacing(readings), 1)
     room = FORECAST_ROWS * spacing // int(model.forecaster.horizon.length(spacing))

@@ -31,7 +31,7 @@ def choose_fillers(sheet: Sheet) -> dict[str, float]:
         names = [name for name in columns if fillers.get(name) == filler]
         cells = counted(sum(int((columns[name] == filler).sum()) for name in names), "cell")
         say = warn if set(names) & set(targets) else note
-        say(f"{filler:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to keep it, pass --missing=''")
+        say(f"{filler:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to keep it, pass --missing=''.")
     return fillers
 
 

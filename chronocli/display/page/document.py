@@ -19,7 +19,7 @@ from chronocli.display.report import report_remarks, report_table
 from chronocli.display.tables import text_table
 from chronocli.display.text import figure, printable
 from chronocli.forecasting.history import describe_history
-from chronocli.forecasting.naming import name_targets
+from chronocli.forecasting.naming import name_few, name_targets
 
 LONGEST_NAME = 120
 ALARM_HEADERS = ["time", "kind", "value", "expected", "score"]
