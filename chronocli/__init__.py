@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any
 from chronocli.errors import CheckFailed, ChronoError, ChronoNote, ChronoWarning, DataError, UsageError
 
 if TYPE_CHECKING:
+    from chronocli.api.anomalies import anomalies
     from chronocli.api.encode import encode
     from chronocli.api.evaluation import backtest, compare, score, tune
     from chronocli.api.explain import explain
+    from chronocli.api.impute import impute
     from chronocli.api.report import report
     from chronocli.api.representing import pretrain, train_classifier
     from chronocli.api.training import load, refit, train
-    from chronocli.api.watching import anomalies, impute
     from chronocli.forecasting.model import Model
     from chronocli.nets.encodings import ChronoVec
     from chronocli.represent.classifier import Classifier
@@ -26,8 +27,7 @@ if TYPE_CHECKING:
 _HOMES = {
     **dict.fromkeys(["train", "refit", "load"], "api.training"),
     **dict.fromkeys(["score", "backtest", "compare", "tune"], "api.evaluation"),
-    **dict.fromkeys(["anomalies", "impute"], "api.watching"),
-    **{name: f"api.{name}" for name in ["explain", "report", "encode"]},
+    **{name: f"api.{name}" for name in ["anomalies", "encode", "explain", "impute", "report"]},
     **dict.fromkeys(["pretrain", "train_classifier"], "api.representing"),
     "Model": "forecasting.model",
     "ChronoVec": "nets.encodings",

@@ -7,7 +7,7 @@ from chronocli.analysis.anomalies.findings import KINDS, Findings
 from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.tables import frame_table, plain, text_table
-from chronocli.forecasting.naming import series_name
+from chronocli.forecasting.naming import series_name, series_title
 
 MOST_ALARMS = 20
 MOST_SERIES = 12
@@ -45,9 +45,7 @@ def _plot(findings: Findings, row: int) -> Plot:
     x, value = time_axis(readings.clock[rows], findings.schema.calendar), readings.value[rows]
     marked, height = findings.alarm[rows], np.where(np.isnan(value), findings.band[rows, 1], value)
     traces = [Trace("readings", "readings", x, value), Trace("marks", "alarms", x[marked], height[marked])]
-    return Plot(
-        series_name(readings.keys.iloc[series]) if findings.schema.key_names else findings.schema.targets[0], traces
-    )
+    return Plot(series_title(readings.keys.iloc[series], findings.schema), traces)
 
 
 def _counts(findings: Findings, alarms: np.ndarray) -> RenderableType:

@@ -10,7 +10,7 @@ from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.tables import frame_table, plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import series_name
+from chronocli.forecasting.naming import series_name, series_title
 
 MOST_FILLS = 12
 MOST_SERIES = 12
@@ -51,7 +51,7 @@ def _plot(fills: Fills, estimated: np.ndarray) -> Plot:
         Trace("readings", "readings", time_axis(readings.clock[shown], calendar), readings.value[shown]),
         Trace("marks", "filled", x, fills.values[inside]),
     ]
-    return Plot(series_name(readings.keys.iloc[series]) if fills.schema.key_names else fills.schema.targets[0], traces)
+    return Plot(series_title(readings.keys.iloc[series], fills.schema), traces)
 
 
 def _first_values(fills: Fills) -> RenderableType:

@@ -23,4 +23,6 @@ def are_counts(readings: Readings, series: np.ndarray, origin: np.ndarray) -> np
     fractional = np.append(np.flatnonzero(np.abs(readings.value - np.rint(readings.value)) > 0), len(readings))
     first = fractional[np.searchsorted(fractional, readings.offsets[:-1])]
     has_one = first < readings.offsets[1:]
-    return ~has_one[series] | (readings.time[np.where(has_one, first, 0)][series] > origin)
+    since = np.full(readings.series_count, np.iinfo(np.int64).max)
+    since[has_one] = readings.time[first[has_one]]
+    return origin < since[series]

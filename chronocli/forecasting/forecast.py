@@ -9,7 +9,7 @@ from chronocli.data.merge import match_keys
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import NEVER
-from chronocli.forecasting.digits import INTERVAL_DIGITS, MOST_DIGITS, are_counts, rounded
+from chronocli.forecasting.digits import are_counts, rounded
 from chronocli.forecasting.frames import labelled_rows, with_columns
 from chronocli.forecasting.joint.answer import CHANCE_DIGITS, Answer
 from chronocli.forecasting.joint.traits import whole_numbered
@@ -29,12 +29,6 @@ def within_bounds(values: np.ndarray, readings: Readings, rows: np.ndarray, sche
             bound = readings.columns[column].to_numpy()[rows, None] if column else float(str(number))
             values = np.where(np.isnan(values), np.nan, keep(values, bound))
     return values
-
-
-def warranted_decimals(width: np.ndarray, middle: np.ndarray) -> np.ndarray:
-    """How many decimals a number deserves, given its interval. Whole units always stay."""
-    size = np.maximum(width, np.abs(middle) * 10.0 ** (INTERVAL_DIGITS - MOST_DIGITS))
-    return np.clip(INTERVAL_DIGITS - 1 - np.floor(np.log10(np.where(size > 0, size, 1e-12))), 0, 300)
 
 
 @dataclass(frozen=True, eq=False)

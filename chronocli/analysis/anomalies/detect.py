@@ -7,7 +7,7 @@ import pandas as pd
 
 from chronocli.analysis.anomalies import surprise
 from chronocli.analysis.anomalies.findings import KINDS, SHIFT, SILENT, SPIKE, STUCK, Findings
-from chronocli.analysis.anomalies.online import Online, Progress, masking_scores
+from chronocli.analysis.anomalies.online import Online, masking_scores
 from chronocli.analysis.anomalies.overdue import silent_rows, stuck_rows
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.anomalies.trailing import place, previous, trailing
@@ -21,6 +21,7 @@ from chronocli.data.when import parse_when
 from chronocli.errors import UsageError, warn
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Data, Model
+from chronocli.progress import Progress
 from chronocli.settings import ReadSettings, flag_name
 
 CALM = 16  # ordinary readings that end an incident

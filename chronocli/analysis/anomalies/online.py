@@ -1,6 +1,6 @@
 """Forecasts and masking scores whose weights and settings have seen nothing of the row that they judge."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -17,10 +17,9 @@ from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.model import Model
 from chronocli.nets.ensemble import Ensemble
 from chronocli.nets.time_code import TimeCode
+from chronocli.progress import Progress
 from chronocli.scoring.levels import LEVELS
 from chronocli.settings import ModelSettings
-
-Progress = Callable[[float], None]
 
 REACH = Span(24)
 BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])

@@ -1,7 +1,5 @@
 """Quantiles for rows that have no reading."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from chronocli.analysis.impute.joining import Blend, Rule, learn_rule
@@ -9,11 +7,10 @@ from chronocli.analysis.impute.sides import Gaps, Looker, gaps_around, mirrored
 from chronocli.data.readings import Readings
 from chronocli.data.schema import Schema
 from chronocli.data.spacing import usual_spacing
+from chronocli.progress import Progress
 from chronocli.scoring.levels import LEVELS
 from chronocli.settings import ModelSettings
 from chronocli.training.fit import fit_forecaster
-
-Progress = Callable[[float], None]
 
 BLOCKS = 1500  # hidden to learn from
 ASKED = 6  # rows of each

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chronocli.analysis.impute.cells import cells_as_written, with_fills
-from chronocli.analysis.impute.fill import Progress, fill
+from chronocli.analysis.impute.fill import fill
 from chronocli.analysis.impute.settings import ImputeSettings
 from chronocli.data.asked import read_asked
 from chronocli.data.load import Loaded, read_rows
@@ -17,8 +17,12 @@ from chronocli.data.schema import TARGET, Schema
 from chronocli.data.sheet import Sheet
 from chronocli.data.sources import Sources
 from chronocli.errors import UsageError, note, warn
-from chronocli.forecasting.forecast import warranted_decimals, within_bounds
+from chronocli.forecasting.digits import rounded
+from chronocli.forecasting.forecast import within_bounds
+from chronocli.forecasting.frames import labelled_rows, with_columns
+from chronocli.forecasting.joint.traits import whole_numbered
 from chronocli.forecasting.naming import name_series
+from chronocli.progress import Progress
 from chronocli.scoring.levels import quantile
 from chronocli.settings import ReadSettings
 
@@ -64,12 +68,10 @@ def _at_times(loaded: Loaded, at: Sources, settings: ImputeSettings, progress: P
     readings, rows = insert_rows(loaded.readings, read_asked(at, schema).rows(loaded.readings), schema)
     fills, clock = _fills(readings, rows, schema, settings, progress), schema.clock(readings)
     filled = ~np.isnan(fills.band80[0])
-    table = readings.keys.take(readings.series[rows]).reset_index(drop=True)
-    table.insert(len(schema.ids), schema.time_name, clock.stamps(readings.time[rows]))
+    table = labelled_rows(readings.keys.take(readings.series[rows]), readings.time[rows], schema, clock)
     name = schema.targets[0] if len(schema.targets) == 1 else "value"
     bands = {band: np.where(filled, ends, np.nan) for band, ends in fills.bands.items()}
-    table = _add_columns(table, {name: fills.values, **bands, "imputed": filled})
-    table.attrs["dates_only"] = clock.dates_only
+    table = with_columns(table, {name: fills.values, **bands, "imputed": filled})
     return Imputed(table, filled, fills)
 
 
@@ -97,7 +99,7 @@ def _in_place(
             added[prefix + band] = with_fills(empty, cells, ends[own], comma)
         added[f"{prefix}imputed"] = np.isin(np.arange(len(table)), cells)
         filled[cells] = True
-    return Imputed(_add_columns(table, added | {"imputed": filled}), filled, fills)
+    return Imputed(with_columns(table, added | {"imputed": filled}), filled, fills)
 
 
 def _numbers(sheet: Sheet, name: str) -> np.ndarray:
@@ -123,21 +125,11 @@ def _fills(
     quantiles, is_read = fill(readings, rows, schema, progress)
     values = quantile(quantiles, [0.5, 0.1, 0.9, *settings.bands().values()])
     width = np.where(values[:, 2] > values[:, 1], values[:, 2] - values[:, 1], np.ptp(values, axis=1))
-    scale = 10.0 ** warranted_decimals(np.nan_to_num(width), np.nan_to_num(values[:, 0]))[:, None]
-    values = within_bounds(np.round(values * scale) / scale + 0.0, readings, rows, schema)
+    counts = whole_numbered(readings)[readings.series[rows]]
+    values = within_bounds(rounded(values, width, values[:, 0], counts), readings, rows, schema)
     values[is_read] = quantiles[is_read, :1]
     if len(unfilled := rows[np.isnan(values[:, 0])]):
         names = name_series(readings.keys.take(np.unique(readings.series[unfilled])))
         warn(f"Left {counted(len(unfilled), 'blank')} unfilled, in series that have no reading at all: {names}.")
     bands = dict(zip(settings.bands(), values.T[3:], strict=True))
     return Fills(schema, readings, rows, values[:, 0], bands, np.where(is_read, np.nan, values.T[1:3]))
-
-
-def _add_columns(table: pd.DataFrame, columns: dict[str, object]) -> pd.DataFrame:
-    """The user's own columns keep their names."""
-    named = {}
-    for name, values in columns.items():
-        while name in table or name in named:
-            name += "_"
-        named[name] = values
-    return pd.concat([table, pd.DataFrame(named, index=table.index)], axis=1)
