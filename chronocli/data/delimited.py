@@ -23,6 +23,7 @@ TOP_BYTES = 2**18
 SNIFFED_CHARACTERS = 2**13
 BLOCK = 2**23  # a row must fit in one
 NULLS = ["", "NaN", "nan", "NULL", "null", "#N/A"]  # not NA, which is also a place
+QUOTE_THEM = "a cell that holds the separator must be in quotes"
 
 
 def read_csv(data: bytes, name: str, wanted: Sequence[str], expected: str | None) -> Table:
@@ -54,9 +55,6 @@ def read_csv(data: bytes, name: str, wanted: Sequence[str], expected: str | None
     part = Part(name, len(cells), skipped + 1)
     _check_cells(cells, separator, part)
     return make_table((names + [""] * width)[:width], cells.columns, part, separator)
-
-
-QUOTE_THEM = "a cell that holds the separator must be in quotes"
 
 
 def _with_row_names(names: list[str], body: list[list[str]], name: str) -> list[str]:
@@ -121,9 +119,8 @@ def _parse(body: pa.Buffer, separator: str, width: int, part: Part) -> pa.Table:
     try:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(body),
-            pyarrow.csv.ReadOptions(
-                column_names=names, block_size=BLOCK, use_threads=False
-            ),  # threads lose row numbers
+            # Threads would lose the row numbers.
+            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep
             ),

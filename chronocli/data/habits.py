@@ -132,7 +132,8 @@ def _within_days(clock: np.ndarray, steps: np.ndarray, step: int) -> Beat:
         beat = every(period if abs(mean / period - 1) < 0.02 else own, clock[-1])
     else:
         beat = every(period, 0)
-    if clock[-1] - clock[0] < DAY:
+    never_pauses = len(beat.phases) == 1 and steps.max() <= 1.25 * beat.period
+    if never_pauses or clock[-1] - clock[0] < DAY:
         return beat
     width = (
         max(beat.period, MINUTE)

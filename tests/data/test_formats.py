@@ -168,6 +168,11 @@ def test_short_rows_are_padded_and_keep_their_numbers(file):
     np.testing.assert_array_equal(readings.columns.rain, [0, np.nan, 1, 1, 1])
 
 
+def test_single_spaces_part_cells_that_hold_none(file):
+    frame = loads(hours(30))
+    assert_same(read(file(frame.to_csv(index=False, sep=" ", date_format="%Y-%m-%dT%H:%M")))[0], read(frame)[0])
+
+
 def test_formula_guard_is_read_back_without(file):
     names = pd.Series(["'=x", "=1+1", "@a", "O'Neil"])
     frame = pd.concat(loads(hours(5), seed, site=name) for seed, name in enumerate(names))
