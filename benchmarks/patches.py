@@ -20,8 +20,9 @@ from chronocli.data.load import read_readings
 from chronocli.data.readings import Questions
 from chronocli.data.spans import Span
 from chronocli.data.units import DAY, HOUR, WEEK
-from chronocli.features.context import Scales
-from chronocli.features.layout import Layout, joined
+from chronocli.features.batch import joined
+from chronocli.features.layout import Layout
+from chronocli.features.scales import Scales
 from chronocli.features.sequences import Resolution
 from chronocli.nets.readers import PatchReader
 from chronocli.settings import ReadSettings
@@ -102,7 +103,7 @@ def learn(reader: PatchReader, sets: dict[str, Windows], seed: int) -> tuple[lis
 
 def pretrain(reader: PatchReader, tokens: Tensor) -> dict[str, Tensor]:
     """Weights that rebuild masked patches of the train windows. A masked patch looks like an empty one."""
-    rebuild = nn.Linear(reader.narrow.in_features, tokens.shape[-1] - 1)
+    rebuild = nn.Linear(reader.position.shape[1], tokens.shape[-1] - 1)
     optimizer = torch.optim.AdamW([*reader.parameters(), *rebuild.parameters()], RATE)
     empty = torch.eye(tokens.shape[-1])[-1]
     for _ in range(CHECKS[-1]):
