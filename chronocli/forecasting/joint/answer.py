@@ -72,7 +72,7 @@ def check_chance(answer: Answer, settings: JointSettings) -> None:
     """Raises CheckFailed if --fail-if-chance is met."""
     if settings.fail_if_chance is None or answer.chance is None:
         return
-    if likely := np.count_nonzero(answer.chance >= settings.fail_if_chance):
+    if likely := int(np.count_nonzero(answer.chance >= settings.fail_if_chance)):
         worst = np.nanargmax(answer.chance)
         named = f" for {series_name(answer.keys.iloc[worst])}" if answer.keys.shape[1] else ""
         others = f" So does that of {counted(likely - 1, 'more row')}." if likely > 1 else ""
