@@ -5,7 +5,9 @@ import numpy as np
 from chronocli.data.readings import Readings
 
 INTERVAL_DIGITS = 4  # significant digits of the interval's width that a number keeps
-COUNT_DIGITS = 2  # the same for a count, and the most decimals that one gets
+# A count has a decimal for each of these widths that its interval is under. Rounding a narrow one more coarsely
+# would move its ends onto whole numbers, and so take in more readings than it claims.
+COUNT_WIDTHS = np.array([20, 5])
 MOST_DIGITS = 12
 
 
@@ -13,7 +15,7 @@ def rounded(values: np.ndarray, width: np.ndarray, middle: np.ndarray, counts: n
     """Of (row,) or (row, column) values, given each row's interval and whether it is of counts. Whole units stay."""
     size = np.fmax(width, np.abs(middle) * 10.0 ** (INTERVAL_DIGITS - MOST_DIGITS))
     leading = np.floor(np.log10(np.where(size > 0, size, 1e-12)))
-    decimals = np.where(counts, np.minimum(COUNT_DIGITS - 1 - leading, COUNT_DIGITS), INTERVAL_DIGITS - 1 - leading)
+    decimals = np.where(counts, (size[:, None] < COUNT_WIDTHS).sum(axis=1), INTERVAL_DIGITS - 1 - leading)
     scale = 10.0 ** np.clip(decimals, 0, 300)
     return (np.round(values.T * scale) / scale).T + 0.0  # adding 0 turns -0 into 0
 

@@ -10,8 +10,8 @@ def test_counts_have_no_decimals_that_they_do_not_need(trained):
     write("counts.csv", two_sites().assign(load=counts))
     rows = trained("predict counts.csv --mean").rows().set_index("site")
     many, few = (rows.loc[site, "forecast":"hi95"] for site in ("mill", "pier"))
-    assert many.equals(many.round()) and few.equals(few.round(1)) and not few.equals(few.round())
-    assert not rows["mean"].equals(rows["mean"].round(1))
+    assert many.equals(many.round()) and few.equals(few.round(2)) and not few.equals(few.round(1))
+    assert not rows["mean"].equals(rows["mean"].round(2))
     totals = trained("predict counts.csv --total 12h").rows().forecast
     assert totals.equals(totals.round())
 
