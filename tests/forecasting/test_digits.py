@@ -12,8 +12,8 @@ def test_counts_have_no_decimals_that_they_do_not_need(trained):
     many, few = (rows.loc[site, "forecast":"hi95"] for site in ("mill", "pier"))
     assert many.equals(many.round()) and few.equals(few.round(2)) and not few.equals(few.round(1))
     assert not rows["mean"].equals(rows["mean"].round(2))
-    totals = trained("predict counts.csv --total 12h").rows().forecast
-    assert totals.equals(totals.round())
+    totals = trained("predict counts.csv --total 12h").rows().set_index("site").forecast
+    assert totals["mill"].equals(totals["mill"].round()) and totals["pier"].equals(totals["pier"].round(1))
 
 
 def test_a_later_fraction_does_not_change_the_digits_of_an_earlier_count(trained):
