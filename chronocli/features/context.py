@@ -14,6 +14,7 @@ from chronocli.features.origins import Origins
 from chronocli.features.recent import recent
 from chronocli.features.scales import CYCLES_BACK, YEARS_BACK, Scales
 from chronocli.features.special_days import monthly_days, yearly_days
+from chronocli.features.straight_line import straight_line
 from chronocli.features.summaries import median
 
 _LARGEST = 40  # local units; a candidate further out than this is a fault of its formula
@@ -26,12 +27,13 @@ class Context:
     inputs: np.ndarray
     candidates: np.ndarray  # NaN where the history does not give one
     adjustments: np.ndarray
+    line: np.ndarray  # of `straight_line`
     loc: np.ndarray
     scale: np.ndarray
     floor: np.ndarray
     ceiling: np.ndarray
     horizons_ahead: np.ndarray  # the lead from the last reading, in trained horizons
-    overreach: np.ndarray  # how many times further that is than the history can speak for; 1 at least
+    overreach: np.ndarray  # 1, or how much the variance grows for a lead far past the horizon
 
 
 def describe(origins: Origins, asked: Asked, units: dict[str, np.ndarray], scales: Scales) -> Context:
@@ -43,7 +45,7 @@ def describe(origins: Origins, asked: Asked, units: dict[str, np.ndarray], scale
     middle = median(candidates)
     inputs = np.vstack([3 * (candidates - middle), 2 * (levels - middle), 3 * adjustments, middle, facts])
     inputs[~np.isfinite(inputs)] = 0
-    return Context(np.arcsinh(inputs).T, candidates.T, adjustments.T, **units)
+    return Context(np.arcsinh(inputs).T, candidates.T, adjustments.T, straight_line(origins, asked), **units)
 
 
 def cycles_back(o: Origins, asked: Asked, scales: Scales) -> Evidence:

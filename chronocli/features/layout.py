@@ -74,7 +74,10 @@ class Layout:
                 one = np.ones((len(rows), 1), np.float32)
                 units = loc[question], scale[question], floor[question], np.inf * one[:, 0], one[:, 0], one[:, 0]
                 tokens = known_tokens(panel, rows, self.scales.spacing) if self.reader else None
-                context, others = Context(one[:, :0], 0 * one, 3 * one, *units), self._columns(panel, rows, rows + 1)
+                context, others = (
+                    Context(one[:, :0], 0 * one, 3 * one, 0 * one.repeat(3, 1), *units),
+                    self._columns(panel, rows, rows + 1),
+                )
                 yield Batch(
                     question, series[question], panel.clock[rows], context, *others, tokens, np.arange(len(rows))
                 )

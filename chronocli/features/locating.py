@@ -29,7 +29,7 @@ def locate(
     origins = view(store, *distinct, positive=floor[firsts] >= 0, calendar=scales.calendar)
     each = origins.take(shared)
     units = {"loc": each.loc + store.zero[series], "scale": each.scale, "floor": floor, "ceiling": ceiling}
-    units |= {"horizons_ahead": lead / reach, "overreach": np.maximum(lead / furthest, 1)}
+    units |= {"horizons_ahead": lead / reach, "overreach": np.maximum(lead / furthest, 1) * 1.2**stretch}
     return origins, Asked(shared, told, each.local_guide(guide)), units
 
 

@@ -14,6 +14,7 @@ from chronocli.features.batch import Batch
 from chronocli.features.context import Context
 from chronocli.features.layout import Layout
 from chronocli.features.own_units import units_for
+from chronocli.features.straight_line import toward_line
 from chronocli.nets.ensemble import Ensemble
 from chronocli.scoring.levels import LEVELS, MEDIAN
 from chronocli.settings import ModelSettings
@@ -80,6 +81,8 @@ class Forecaster:
             local = self.ensemble.trained(rows, batch)
         else:
             local = self.ensemble.untrained(rows)
+            spread = (local[:, MEDIAN + 3] - local[:, MEDIAN - 3]) / 1.68  # from 20% to 80%
+            local = toward_line(local, local[:, MEDIAN], spread, context.line)
             if calibration.trust:
                 trust = calibration.trust * np.minimum(calibration.horizons_ahead / context.horizons_ahead, 1) ** 2
                 local = local + trust[:, None] * (self.ensemble.trained(rows, batch) - local)

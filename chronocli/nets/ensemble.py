@@ -21,7 +21,7 @@ class Ensemble:
     time_code: TimeCode
     prior: bool
     weights: dict[str, np.ndarray] = field(default_factory=dict)  # empty for the prior alone
-    shown: tuple[int, ...] = ()  # the inputs that members read: those that varied in training
+    shown: tuple[int, ...] = ()  # the inputs that members read; with none, they read the prior's last hidden layer
     reader: ReaderShape | None = None
 
     def rows(self, batch: Batch, embedded: np.ndarray) -> dict[str, np.ndarray]:
@@ -39,7 +39,7 @@ class Ensemble:
         inputs = context.inputs[:, list(self.shown)]
         if self.prior:
             hidden, base = run_prior(np, shipped_prior(), context.inputs)
-            return rows | {"inputs": np.hstack([hidden, inputs]), "base": base}
+            return rows | {"inputs": inputs if self.shown else hidden, "base": base}
         base = np.zeros((len(absent), output_size(absent.shape[1], context.adjustments.shape[1])), np.float32)
         return rows | {"inputs": inputs, "base": base}
 

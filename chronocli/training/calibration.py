@@ -10,7 +10,7 @@ from chronocli.training.loss import pinball
 _TRUSTS = np.linspace(0, 1, 11)
 
 
-def calibrate(forecaster: Forecaster, lessons: Lessons | None) -> Calibration:
+def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> Calibration:
     if lessons is None or not len(checked := lessons.of(VALIDATION)):
         return Calibration()
     ensemble, scales = forecaster.ensemble, forecaster.layout.scales
@@ -21,16 +21,21 @@ def calibrate(forecaster: Forecaster, lessons: Lessons | None) -> Calibration:
     forecast, trust = ensemble.untrained(rows), 0.0
     if ensemble.weights:
         members = ensemble.trained(rows, batch)
-        trust = _choose_trust(forecast, members, rows["truth"], rows["weight"], cases) if ensemble.prior else 1.0
+        trust = _choose_trust(forecast, members, rows, cases, ample) if ensemble.prior else 1.0
         forecast = forecast + trust * (members - forecast)
     longest = max(float(np.quantile(lessons.batch.context.horizons_ahead, 0.99)), 1.2)
     return Calibration(trust, choose_widths(forecast, rows["truth"], cases), longest)
 
 
-def _choose_trust(prior: np.ndarray, members: np.ndarray, truth: np.ndarray, weight: np.ndarray, cases: float) -> float:
-    """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it far from half."""
-    losses = np.array([pinball(np, prior + trust * (members - prior), truth) @ weight for trust in _TRUSTS])
-    return float(_TRUSTS[(np.log(losses + 1e-30) + (0.05 + 3 / cases) * (_TRUSTS - 0.55) ** 2).argmin()])
+def _choose_trust(
+    prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, ample: bool
+) -> float:
+    """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it from the usual."""
+    usual, pull = (0.6, 0.1) if ample else (0.1, 0.25)
+    losses = np.array(
+        [pinball(np, prior + trust * (members - prior), rows["truth"]) @ rows["weight"] for trust in _TRUSTS]
+    )
+    return float(_TRUSTS[(np.log(losses + 1e-30) + (pull + 4 / cases) * (_TRUSTS - usual) ** 2).argmin()])
 
 
 def choose_widths(forecast: np.ndarray, truth: np.ndarray, cases: float) -> np.ndarray:

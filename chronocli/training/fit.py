@@ -1,6 +1,5 @@
 """From readings to a forecaster: learn on the train stretch, stop and calibrate on validation, score test once."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +12,7 @@ from chronocli.data.spans import parse_span
 from chronocli.errors import DataError
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.nets.members import new_members
+from chronocli.progress import Progress
 from chronocli.scoring.checked import Checked
 from chronocli.scoring.levels import LEVELS
 from chronocli.settings import ModelSettings
@@ -21,10 +21,10 @@ from chronocli.training.fit_guide import fit_guides
 from chronocli.training.lessons import TEST, TRAIN, VALIDATION, Lessons, prepare
 from chronocli.training.plan import plan
 from chronocli.training.sampler import Sampler, bounded
-from chronocli.training.schedule import Losses, learn, learn_the_rest, usual_steps
+from chronocli.training.schedule import Losses, is_ample, learn, learn_the_rest, usual_steps
 
 _STRETCHES = {"train": TRAIN, "validation": VALIDATION, "test": TEST}
-_QUESTIONS_PER_STEP = 80
+_QUESTIONS_PER_STEP = 160
 _TRAIN_QUESTIONS = 2000, 60_000  # fewest and most
 _CHECK_QUESTIONS = 4000
 
@@ -43,7 +43,7 @@ def fit_forecaster(
     settings: ModelSettings,
     *,
     start: Forecaster | None = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Fit:
     """Trains a new forecaster, or trains on from `start`. `progress` is told the share that is done."""
     if np.isnan(readings.value).all():
@@ -66,11 +66,13 @@ def fit_forecaster(
             replace(layout, guide=each) for each in fit_guides(sample, layout.known, layout.scales, split)
         )
 
-    steps = usual_steps(forecaster, sampler.cases(split.train_end)) if settings.steps is None else settings.steps
+    cases = sampler.cases(split.train_end)
+    ample = is_ample(cases, (split.train_end - split.start) / layout.scales.usual_reach)
+    steps = usual_steps(forecaster, cases) if settings.steps is None else settings.steps
     asked = [sampler.random(int(np.clip(_QUESTIONS_PER_STEP * steps, *_TRAIN_QUESTIONS)), split.train_end)]
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.train_end, split.validation_end))
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.validation_end, split.end))
-    forecaster, lessons = prepare(replace(forecaster, layout=layout), sample, asked)
+    forecaster, lessons = prepare(replace(forecaster, layout=layout), sample, asked, ample)
     report(0.3)
 
     learner, losses = None, Losses()
@@ -86,7 +88,7 @@ def fit_forecaster(
             "There are too few readings to learn from without the prior. Leave out --no-prior and --no-history."
         )
 
-    forecaster = replace(forecaster, calibration=calibrate(forecaster, lessons))
+    forecaster = replace(forecaster, calibration=calibrate(forecaster, lessons, ample))
     row_shift = readings.offsets[chosen] - sample.offsets[:-1]
     checks = {name: _check(forecaster, lessons, stretch, row_shift) for name, stretch in _STRETCHES.items()}
     if learner:

@@ -27,8 +27,13 @@ class Lessons:
         return self.batch.take(which), {name: array[which] for name, array in self.rows.items()}
 
 
-def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) -> tuple[Forecaster, Lessons | None]:
-    """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled."""
+def prepare(
+    forecaster: Forecaster, readings: Readings, asked: list[Questions], ample: bool
+) -> tuple[Forecaster, Lessons | None]:
+    """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled.
+
+    Members read the inputs that vary only if the data is `ample`. With less, the prior's digest of them is safer.
+    """
     questions = Questions(*(np.concatenate([getattr(part, name) for part in asked]) for name in ("row", "origin")))
     batches = list(forecaster.batches(readings, questions))
     if not batches:
@@ -37,8 +42,12 @@ def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) 
     del batches
     questions, context = questions.take(batch.question), batch.context
     stretch = np.repeat(np.arange(3), [len(part) for part in asked])[batch.question]
-    if not forecaster.ensemble.weights and not forecaster.ensemble.prior:
-        shown = tuple(np.flatnonzero(np.ptp(context.inputs, axis=0)).tolist())
+    if not forecaster.ensemble.weights and (ample or not forecaster.ensemble.prior):
+        shown = tuple(
+            np.flatnonzero(
+                np.ptp(context.inputs[stretch == TRAIN], axis=0) if (stretch == TRAIN).any() else []
+            ).tolist()
+        )
         forecaster = replace(forecaster, ensemble=replace(forecaster.ensemble, shown=shown))
     if batch.tokens and (kind := forecaster.layout.reader):
         _, count, channels = batch.tokens.values.shape

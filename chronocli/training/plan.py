@@ -33,9 +33,9 @@ def plan(
 ) -> Forecaster:
     """An untrained forecaster. Known and constant columns are no secret, so their codes come from all `readings`."""
     if not settings.history and settings.arch == "patch":
-        raise UsageError("--arch patch reads past targets, so it cannot go with --no-history: use mlp or gru")
+        raise UsageError("--arch patch reads past targets, so it cannot go with --no-history: use mlp or gru.")
     if settings.patch and settings.arch != "patch":
-        raise UsageError("--patch sets the patches of --arch patch: add that flag, or leave --patch out")
+        raise UsageError("--patch sets the patches of --arch patch: add that flag, or leave --patch out.")
     spacing = int(np.quantile(usual_spacing(train), 0.5, method="lower"))
     cycles = find_cycles(train, calendar)
     scales = Scales(horizon, calendar, spacing, cycles[0] if cycles else 0)

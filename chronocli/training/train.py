@@ -1,6 +1,5 @@
 """From readings to a whole `Model`."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from chronocli.data.readings import Readings
@@ -11,12 +10,11 @@ from chronocli.forecasting.history import most_stored_rows, needed_history
 from chronocli.forecasting.joint.dependence import fit_dependence
 from chronocli.forecasting.model import Model
 from chronocli.forecasting.seen import Seen
+from chronocli.progress import Progress
 from chronocli.scoring.report import deviation_report
 from chronocli.settings import ModelSettings
 from chronocli.training.fit import fit_forecaster
 from chronocli.training.threads import limited_threads
-
-Progress = Callable[[float], None]
 
 
 def train_model(

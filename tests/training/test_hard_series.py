@@ -137,7 +137,8 @@ def test_blank_known_value_widens_the_band_to_hold_either_outcome():
     model = train(whole, ORIGIN, "1d", known=("offer",), steps=60)
     known, unknown = (model.quantiles(each, after(each, ORIGIN)) for each in (whole, holed))
     assert deviation(known, values[-24:]) < 3
-    assert width(unknown).min() > 40 > width(known).max()
+    assert (width(unknown) > 3 * width(known)).all()
+    assert width(unknown).mean() > 50 and coverage(unknown, values[-24:]) >= 0.7
 
 
 def test_flags_and_capped_values_keep_their_bounds():

@@ -3,7 +3,7 @@ import numpy as np
 from chronocli.nets.head import quantiles
 from chronocli.nets.prior import WEIGHTS_FILE, run_prior, shipped_prior
 from chronocli.training.loss import pinball
-from chronocli.training.prior.recipe import gather_lessons, train_prior
+from chronocli.training.prior.recipe import Stage, gather_lessons, make_prior
 
 
 def loss(weights, lessons):
@@ -16,9 +16,9 @@ def loss(weights, lessons):
 
 
 def test_the_recipe_is_seeded_learns_and_makes_weights_of_the_shipped_shape():
-    lessons = gather_lessons(seed=99, families=4)
-    np.testing.assert_array_equal(lessons["inputs"], gather_lessons(seed=99, families=4)["inputs"])
-    untrained, trained = (train_prior(lessons, 0, steps) for steps in (0, 25))
+    lessons = gather_lessons(99, 3, of_trade=False)
+    untrained, trained, again = (make_prior(99, Stage(3, steps, 5e-3), Stage(1, 2, 1e-4, 0.1)) for steps in (0, 25, 25))
+    np.testing.assert_array_equal(trained["out"], again["out"])
     assert {name: array.shape for name, array in trained.items()} == {
         name: array.shape for name, array in shipped_prior().items()
     }

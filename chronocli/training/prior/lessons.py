@@ -1,5 +1,7 @@
 """Questions about made-up series, with their answers."""
 
+from functools import partial
+
 import numpy as np
 
 from chronocli.data.spans import Span
@@ -11,6 +13,7 @@ from chronocli.features.store import Store
 from chronocli.features.summaries import quantiles
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.made_up import draw_family, draw_series
+from chronocli.training.prior.trades import draw_trade
 
 _SERIES = 12
 _ORIGINS = 24  # for each series
@@ -18,13 +21,17 @@ _LEADS = 4  # for each origin
 MOST_QUESTIONS = _SERIES * _ORIGINS * _LEADS
 
 
-def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
+def lessons(seed: int, family_number: int, of_trade: bool) -> dict[str, np.ndarray]:
     """About a thousand questions on one family, in half precision to save memory."""
-    dice = Dice([seed, family_number])
-    family = draw_family(dice)
+    dice = Dice([seed, family_number, 1] if of_trade else [seed, family_number])
+    if of_trade:
+        family, draw = draw_trade(dice)
+    else:
+        family = draw_family(dice)
+        draw = partial(draw_series, dice, family)
     # Short series hold few independent questions, so there are more of them.
     repeat = 3 if family.rows < 400 else 1
-    drawn = [one for _ in range(_SERIES * repeat) if len((one := draw_series(dice, family))[0]) > 4]
+    drawn = [one for _ in range(_SERIES * repeat) if len((one := draw())[0]) > 4]
     if not drawn:
         return {}
     clock, values, guide = (np.concatenate(part) for part in zip(*drawn, strict=True))
@@ -37,7 +44,7 @@ def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
     share = np.where(young, (stop - start) ** -dice.rng.random(len(series)), dice.rng.random(len(series)) ** 0.4)
     cap = start + 1 + (share * (stop - start - 2)).astype(int)
     for number in range(len(drawn)):
-        if offsets[number + 1] - offsets[number] > 40 and dice.chance(0.15):
+        if offsets[number + 1] - offsets[number] > 40 and dice.chance(0.15) and not of_trade:
             _shift_late(
                 dice, values[: offsets[number + 1]], offsets[number], cap[number * _ORIGINS // repeat :][: 6 // repeat]
             )

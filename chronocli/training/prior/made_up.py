@@ -87,8 +87,18 @@ def draw_series(dice: Dice, family: Family) -> tuple[np.ndarray, np.ndarray, np.
     if spacing < DAY:  # a regression knows the usual day, not this month's
         expected += dice.scale(0.02, 0.3) * repeating.std() * at_phase(cycle_shape(dice, 6), clock / DAY)
     values, guide = _observe(dice, latent, expected + latent.mean() - expected.mean())
-    kept = _kept(dice, clock, spacing)
-    return clock[kept], values[kept], guide[kept] if family.guided else np.full(kept.sum(), np.nan)
+    return as_read(dice, family, clock, values, guide)
+
+
+def as_read(
+    dice: Dice, family: Family, clock: np.ndarray, values: np.ndarray, guide: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Leaves gaps, and puts the guide in units of the series' local spread, as a fitted guide is."""
+    blocks = np.array_split(values, min(10, len(values) // 10 + 1))
+    spread = 1.25 * np.mean([np.abs(block - block.mean()).mean() for block in blocks])
+    guide = (guide - guide.mean()) / (spread + 1e-9) if family.guided else np.full(len(clock), np.nan)
+    kept = _kept(dice, clock, family.spacing)
+    return clock[kept], values[kept], guide[kept]
 
 
 def _trend(dice: Dice, count: int, spacing: int) -> np.ndarray:
@@ -172,9 +182,7 @@ def _observe(dice: Dice, latent: np.ndarray, expected: np.ndarray) -> tuple[np.n
         values = (
             values * ~faulty if dice.chance(0.5) else values[np.maximum.accumulate(np.arange(len(values)) * ~faulty)]
         )
-    blocks = np.array_split(values, min(10, len(values) // 10 + 1))
-    spread = 1.25 * np.mean([np.abs(block - block.mean()).mean() for block in blocks])
-    return values, (guide - guide.mean()) / (spread + 1e-9)
+    return values, guide
 
 
 def _kept(dice: Dice, clock: np.ndarray, spacing: int) -> np.ndarray:

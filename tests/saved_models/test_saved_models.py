@@ -1,0 +1,21 @@
+"""Models that an earlier release saved must open, and answer as they did. Add to them; never write them again.
+
+Each NAME.chrono was made from `sample_data/` by the `made by` line of `models.toml`, and answered NAME.csv.
+"""
+
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+HERE = Path(__file__).parent
+MODELS = tomllib.loads((HERE / "models.toml").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_saved_model_answers_as_it_did(chrono, name):
+    Path("sample_data").symlink_to(HERE.parents[1] / "sample_data")
+    Path("saved.chrono").symlink_to(HERE / f"{name}.chrono")
+    answered = chrono(f"{MODELS[name]['asked by']} --model saved.chrono").rows()
+    pd.testing.assert_frame_equal(answered, pd.read_csv(HERE / f"{name}.csv"), rtol=2e-3, atol=2e-3)
