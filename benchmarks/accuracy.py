@@ -1,6 +1,6 @@
 """The referee's figures without its processes: each task is trained once, and every cutoff is asked in one call.
 
-    python -m benchmarks.accuracy DATA_FOLDER [TASK ...]
+    python -m benchmarks.accuracy DATA_FOLDER [TASK ...] [-- SETTING=VALUE ...]
 
 A forecast sees no row after its origin, so the rows of later cutoffs can stay in the table.
 """
@@ -8,7 +8,7 @@ A forecast sees no row after its origin, so the rows of later cutoffs can stay i
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -74,4 +74,10 @@ def table_of(trials: list[Trial], run: Callable[[Trial], dict[str, float]]) -> p
 
 
 if __name__ == "__main__":
-    print(table_of([trial_of(task) for task in chosen_tasks(sys.argv[1], sys.argv[2:])], Trial.run).round(3))
+    cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    tasks = chosen_tasks(sys.argv[1], sys.argv[2:cut])
+    flags = {name: int(text) if text.isdigit() else text for name, text in (w.split("=") for w in sys.argv[cut + 1 :])}
+    print(table_of([trial_of(task) for task in tasks], lambda trial: trial.run(**flags)).round(3))
+    for task in tasks:
+        if task.past:
+            print(f"{task.name} without {task.past}: {trial_of(replace(task, past=())).run(**flags)['ratio']:.3f}")

@@ -9,6 +9,7 @@ import numpy as np
 
 from chronocli.data.units import DAY, HOUR
 from chronocli.features.columns import ColumnCode
+from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
 from chronocli.features.scales import Scales
 
@@ -24,17 +25,25 @@ class Guide:
     known: tuple[ColumnCode, ...]
     weights: np.ndarray  # for `terms`, with the intercept last
     curve: float = 0.0  # above 0 when effects multiply, so that the regression is of the square root
+    leaders: tuple[Leader, ...] = ()  # past-only columns that lead by a whole horizon, and so count as known
 
     def factors(self, panel: Panel, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Pairs of (row, column) and (row, wave). Each column may have its own shape over the day."""
         known, clock = panel.known.values[rows], panel.clock[rows]
         spacing, calendar = self.scales.spacing, self.scales.calendar
-        flags = np.concatenate([code.flags for code in self.known])
+        flags = np.array([flag for code in self.known for flag in code.flags], bool)
         daily = calendar and spacing < DAY / 4
         lately, longer = (3 * HOUR, DAY) if daily and spacing <= HOUR else (3 * spacing, 8 * spacing)
         half = spacing // 2
         before, earlier = (panel.known_between(rows, half - span, half) for span in (lately, longer))
         coming = panel.known_between(rows, half, half + lately)
+        for leader in self.leaders:
+            lagged = [
+                panel.lagged(leader.code, rows, leader.lag, span)[:, [leader.part]]
+                for span in (spacing, lately, longer)
+            ]
+            known, before, earlier = (np.hstack(pair) for pair in zip((known, before, earlier), lagged, strict=True))
+            flags = np.append(flags, leader.code.flags[leader.part])
         bent = np.flatnonzero(~flags)[:_MOST_BENT]
         bends = [np.maximum(part[:, bent] - bend, 0) for part in (known, before, earlier) for bend in _BENDS]
         amounts = np.hstack([known[:, ~flags], before, earlier, coming, *bends])
@@ -60,7 +69,16 @@ class Guide:
         ]
         terms = np.vstack([(columns[:, None] * waves).reshape(-1, len(rows)) for columns, waves in factors])
         switches, waves = factors[-1]
-        return terms, (len(switches) - sum(sum(code.flags) for code in self.known)) * len(waves)
+        flags = sum(sum(code.flags) for code in self.known) + sum(each.code.flags[each.part] for each in self.leaders)
+        return terms, (len(switches) - flags) * len(waves)
+
+    def may_speak(self, panel: Panel, rows: np.ndarray, cap: np.ndarray) -> np.ndarray:
+        """False for a row whose leaders would have to be read from row `cap` or later."""
+        if not self.leaders:
+            return np.ones(len(rows), bool)
+        wanted = panel.key[rows] - min(leader.lag for leader in self.leaders)
+        fresh = wanted <= panel.key[cap - 1] + self.scales.spacing
+        return fresh & (panel.row_after(wanted, *panel.extent(rows)) <= cap)
 
     def expected(self, panel: Panel) -> np.ndarray:
         """The guide for every row."""

@@ -51,10 +51,13 @@ class Layout:
                 for at in range(0, len(which), _QUESTIONS_AT_ONCE):
                     some = slice(at, at + _QUESTIONS_AT_ONCE)
                     asked, row = which[some], rows[which[some]]
+                    ahead = (
+                        np.where(self.guide.may_speak(panel, row, cap[asked]), guide[row], np.nan)
+                        if self.guide
+                        else guide[row]
+                    )
                     with np.errstate(all="ignore"):  # NaN stands for what the history does not say
-                        located = locate(
-                            store, self.scales, numbers[some], store_cap[some], panel.clock[row], guide[row]
-                        )
+                        located = locate(store, self.scales, numbers[some], store_cap[some], panel.clock[row], ahead)
                         context, tokens = describe(*located, self.scales), self._tokens(located[0])
                         others = self._columns(panel, row, cap[asked])
                     question = group[asked]

@@ -52,6 +52,16 @@ class Panel(Timeline):
         means = self.known.mean(*(self.row_after(self.key[rows] + edge, start, stop) for edge in (after, until)))
         return np.where(np.isnan(means), self.known.values[rows], means).astype(np.float32)
 
+    def lagged(self, code: ColumnCode, rows: np.ndarray, lag: int, span: int) -> np.ndarray:
+        """A column's mean over the `span` that ends `lag` before each row, or its last value by then."""
+        start, stop = self.extent(rows)
+        high = self.row_after(self.key[rows] - lag, start + 1, stop)
+        return (
+            self.held((code,))
+            .mean(self.row_after(self.key[rows] - lag - span, start, high - 1), high)
+            .astype(np.float32)
+        )
+
     def _filled(self, values: np.ndarray, recent: int) -> np.ndarray:
         values = values.copy()
         for column in values.T:

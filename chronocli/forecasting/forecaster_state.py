@@ -30,7 +30,7 @@ def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarr
     inputs = asdict(replace(layout, guide=None))
     inputs["scales"]["horizon"] = str(layout.scales.horizon)
     if layout.guide:
-        inputs["guide"] = {"curve": layout.guide.curve}
+        inputs["guide"] = {"curve": layout.guide.curve, "leaders": [asdict(each) for each in layout.guide.leaders]}
         arrays["guide"] = layout.guide.weights
     contents = {
         "settings": asdict(forecaster.settings),
@@ -65,14 +65,19 @@ def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
     def code(fields: dict[str, Any]) -> ColumnCode:
         return replace(ColumnCode(**fields), kinds=tuple(fields["kinds"]))
 
+    def leaders(owner: dict[str, Any]) -> tuple[Leader, ...]:
+        return tuple(Leader(**leader | {"code": code(leader["code"])}) for leader in owner["leaders"])
+
     scales = Scales(**stored["scales"] | {"horizon": parse_span(stored["scales"]["horizon"], "--horizon")})
     known = tuple(map(code, stored["known"]))
     return Layout(
         scales,
         known,
         tuple(map(code, stored["constant"])),
-        tuple(Leader(**leader | {"code": code(leader["code"])}) for leader in stored["leaders"]),
-        Guide(scales, known, arrays["guide"], float(stored["guide"]["curve"])) if stored["guide"] else None,
+        leaders(stored),
+        Guide(scales, known, arrays["guide"], float(guide["curve"]), leaders(guide))
+        if (guide := stored["guide"])
+        else None,
         stored["reader"],
         tuple(Resolution(**resolution) for resolution in stored["resolutions"]),
         stored["patch_summary"],

@@ -61,10 +61,8 @@ def fit_forecaster(
         sample, sampler.read.take(sampler.read.time <= split.train_end), roles, calendar, horizon, settings
     )
     layout = final_layout = forecaster.layout
-    if layout.known and settings.history:
-        layout, final_layout = (
-            replace(layout, guide=each) for each in fit_guides(sample, layout.known, layout.scales, split)
-        )
+    if settings.history:
+        layout, final_layout = (replace(layout, guide=each) for each in fit_guides(sample, layout, split))
 
     cases = sampler.cases(split.train_end)
     ample = is_ample(cases, (split.train_end - split.start) / layout.scales.usual_reach)

@@ -7,10 +7,9 @@ import numpy as np
 from chronocli.data.readings import Readings
 from chronocli.data.units import WEEK
 from chronocli.features.bounds import NEGATIVE_SHARE
-from chronocli.features.columns import ColumnCode
 from chronocli.features.guide import Guide
+from chronocli.features.layout import Layout
 from chronocli.features.panel import Panel
-from chronocli.features.scales import Scales
 from chronocli.training.sampler import Split
 
 _ROWS = 16_000
@@ -18,10 +17,12 @@ _LEAST_GAIN = 0.07  # of the squared error
 _PENALTIES = (5.0, 100.0)
 
 
-def fit_guides(
-    readings: Readings, known: tuple[ColumnCode, ...], scales: Scales, split: Split
-) -> tuple[Guide | None, Guide | None]:
+def fit_guides(readings: Readings, layout: Layout, split: Split) -> tuple[Guide | None, Guide | None]:
     """One guide that has seen the train stretch alone, and one that has seen every row."""
+    known, scales, reach = layout.known, layout.scales, layout.scales.usual_reach
+    leaders = tuple(replace(each, lag=max(each.lag, reach)) for each in layout.leaders if each.lag >= 0.75 * reach)
+    if not known and not leaders:
+        return None, None
     filled = np.flatnonzero(np.diff(readings.offsets))
     panel = Panel(readings, readings.offsets[filled], readings.offsets[filled + 1], known)
     read = np.flatnonzero(~np.isnan(readings.value))
@@ -40,7 +41,7 @@ def fit_guides(
     counts = np.diff(firsts, append=len(kept))
 
     target, curve = _target(readings.value[rows], firsts, counts, stretch == 0)
-    guide = Guide(scales, known, np.zeros(0), curve)
+    guide = Guide(scales, known, np.zeros(0), curve, leaders)
     terms, of_clock = guide.terms(panel, rows)
     usual = terms[:, : (stretch == 0).sum()].mean(1)
     train, validation, test = (

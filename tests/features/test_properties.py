@@ -31,10 +31,10 @@ def series(draw):
 def model():
     hours = times(600)
     lead = noise(1200)
-    values = np.tile(daily(hours), 2) + 9 * np.roll(lead, 4)
+    values = np.tile(daily(hours), 2) + 9 * np.roll(lead, 6)
     readings = readings_of((hours, values[:600]), (hours, values[600:]), lead=lead, price=noise(1200, 1))
     model = train(readings, hours[-1], "6h", known=("price",), past=("lead",), steps=30)
-    assert model.layout.leaders
+    assert model.layout.guide.leaders
     return replace(model, calibration=replace(model.calibration, trust=1.0))
 
 
