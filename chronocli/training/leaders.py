@@ -49,7 +49,9 @@ def find_leaders(train: Readings, names: tuple[str, ...], scales: Scales) -> tup
     scored = []
     for code in codes:
         for part, column in enumerate(encode((code,), train.columns, needed).T):
-            strength = np.abs(_partial_correlation(own[:1], changes(column)[1:], own[1:]))
+            # Both ends may push the same way, as heat and cold do, which a straight line would miss.
+            shapes = [column] if code.flags[part] else [column, np.maximum(column, 0.4), np.minimum(column, -0.4)]
+            strength = np.abs([_partial_correlation(own[:1], changes(each)[1:], own[1:]) for each in shapes]).max(0)
             # A longer lag helps more of the horizon.
             worth = (strength > max(0.1, 4 / np.sqrt(independent))) * strength * np.minimum(lags[1:] / reach, 1) ** 0.25
             scored.append((worth.max(), Leader(code, part, int(lags[1 + worth.argmax()]))))

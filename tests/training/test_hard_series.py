@@ -175,11 +175,14 @@ def test_weekend_need_not_be_saturday_and_sunday():
     assert deviation(answers, truth[-48:]) < 2.5
 
 
-def test_past_only_column_that_leads_the_target_is_used():
+@pytest.mark.parametrize("effect", [np.positive, np.abs])
+def test_past_only_column_that_leads_the_target_is_used(effect):
     time = times(3000)
     upstream = np.convolve(noise(3010), np.ones(3) / 3**0.5, "same")
     readings = readings_of(
-        (time, daily(time) + 10 * upstream[:3000] + noise(3000, 1)), upstream=upstream[8:3008], idle=noise(3000, 2)
+        (time, daily(time) + 10 * effect(upstream[:3000]) + noise(3000, 1)),
+        upstream=upstream[8:3008],
+        idle=noise(3000, 2),
     )
     questions = rolling(readings, time[2700:-8:8], 8 * HOUR)
     using, blind = (train(readings, time[2700], "8h", past=past, steps=None) for past in (("upstream", "idle"), ()))
