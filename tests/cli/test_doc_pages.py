@@ -82,6 +82,10 @@ def test_the_tutorial(run_lines):
     assert len(runs) == 14 and Path("report.html").exists()
 
 
+def test_the_readme(run_lines):
+    assert [run.status for run in run_lines(commands("../README.md"))] == [0, 0]
+
+
 def test_the_lines_beside_the_sample_files(run_lines):
     runs = run_lines(re.findall("`chrono (.*?)`", Path("sample_data/README.md").read_text(encoding="utf-8")))
     assert runs and [run.stderr for run in runs if run.status] == []

@@ -19,7 +19,7 @@ def every(freq, count, start="2024-01-01", keep=None, **options):
 
 
 def at_hours(days, *hours):
-    return days.repeat(len(hours)) + pd.to_timedelta(list(hours) * len(days), "h")
+    return days.repeat(len(hours)) + pd.to_timedelta([round(60 * hour) for hour in hours] * len(days), "min")
 
 
 def office(times):

@@ -8,10 +8,11 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chronocli import ChronoVec
+import chronocli
 from chronocli.data.readings import Questions
 from chronocli.data.units import DAY, HOUR, MINUTE, WEEK
 from tests.made_up import MONDAY, daily, noise, readings_of, times, train, width
+from tests.sites import two_sites
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
@@ -86,10 +87,25 @@ def test_scaling_the_target_scales_the_forecast(model, one, share, factor):
 @quick
 @given(st.floats(0, 2e9), st.floats(0, 1e6), st.integers(0, 100))
 def test_chronovec_distance_depends_only_on_the_gap(moment, gap, seed):
-    encoding = ChronoVec([23.0, 3600.0, 86400.0], span=1e8)
+    encoding = chronocli.ChronoVec([23.0, 3600.0, 86400.0], span=1e8)
     with torch.no_grad():
         for weight in encoding.parameters():
             weight.normal_(generator=torch.Generator().manual_seed(seed))
         codes = encoding(torch.tensor([[0, gap], [moment, moment + gap], [1.8e9, 1.8e9 + gap]], dtype=torch.float64))
     expected = (2 - 2 * torch.cos(2 * torch.pi * gap / encoding.learned_periods())).sum().sqrt()
     assert (codes[:, 0] - codes[:, 1]).norm(dim=1).tolist() == pytest.approx([float(expected)] * 3, abs=1e-4)
+
+
+@pytest.fixture(scope="module")
+def in_order():
+    model = chronocli.train(two_sites(), "load", steps=5)
+    return model, model.predict()
+
+
+@settings(quick, max_examples=4)
+@given(st.integers(0, 2**16))
+def test_shuffling_rows_changes_nothing(in_order, seed):
+    model, forecast = in_order
+    shuffled = two_sites().sample(frac=1, random_state=seed)
+    assert model.predict(shuffled).equals(forecast)
+    assert chronocli.train(shuffled, "load", steps=5).predict().equals(forecast)
