@@ -1,6 +1,7 @@
 """What each part of the default model adds, over three seeds: `python -m benchmarks.ablation DATA_FOLDER`"""
 
 import sys
+import warnings
 from dataclasses import replace
 from unittest import mock
 
@@ -37,6 +38,7 @@ def ratios(trial: Trial, seed: int) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", RuntimeWarning)  # an origin may have nothing to replay
     trials = [trial_of(task) for task in chosen_tasks(sys.argv[1])]
     logs = np.log(pd.DataFrame({(trial.task.name, seed): ratios(trial, seed) for trial in trials for seed in SEEDS}).T)
     for level in (0, 1):

@@ -3,7 +3,8 @@
     python -m benchmarks.scale growth FOLDER [COMMAND ...]   # 0.1, 1 and 10 million rows, as one series and as many
     python -m benchmarks.scale folder FOLDER                 # 100 million rows of Parquet
 
-FOLDER takes the files, which need up to 1.5 GB.
+FOLDER takes the files, which need up to 1.5 GB. `ROWS=100000,1000000` in the environment picks other sizes.
+Give `train` before the commands that need a model.
 """
 
 import os
