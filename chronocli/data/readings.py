@@ -33,6 +33,10 @@ class Readings:
         """The series of each row."""
         return np.repeat(np.arange(self.series_count, dtype=np.int32), np.diff(self.offsets))
 
+    def series_of(self, rows: np.ndarray) -> np.ndarray:
+        """The series of a few rows, without the memory that `series` takes."""
+        return np.searchsorted(self.offsets, rows, "right") - 1
+
     def take(self, rows: np.ndarray) -> "Readings":
         """The rows of a mask or of ascending positions. Every series stays, even one left with no rows."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows

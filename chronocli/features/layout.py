@@ -41,7 +41,7 @@ class Layout:
 
     def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
         """Each question that has a reading by its origin, once."""
-        series = np.searchsorted(readings.offsets, questions.row, "right") - 1
+        series = readings.series_of(questions.row)
         seen = readings.row_after(series, questions.origin)
         for group, part, panel in self._panels(
             readings, questions, series, np.lexsort((questions.row, seen, series)), seen
@@ -69,7 +69,7 @@ class Layout:
         self, readings: Readings, questions: Questions, loc: np.ndarray, scale: np.ndarray, floor: np.ndarray
     ) -> Iterator[Batch]:
         """Time and columns alone, in the units that `loc` and `scale` give each question."""
-        series = np.searchsorted(readings.offsets, questions.row, "right") - 1
+        series = readings.series_of(questions.row)
         for group, part, panel in self._panels(readings, questions, series, np.argsort(questions.row), questions.row):
             for at in range(0, len(group), _QUESTIONS_AT_ONCE):
                 some = slice(at, at + _QUESTIONS_AT_ONCE)

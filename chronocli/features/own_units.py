@@ -18,7 +18,7 @@ def units_of(values: np.ndarray) -> tuple[float, float, float]:
 
 def units_for(readings: Readings, questions: Questions, stored: np.ndarray) -> np.ndarray:
     """(3, question). `stored` is (series, 3), NaN for a new series, which takes those of its readings by the origin."""
-    series = np.searchsorted(readings.offsets, questions.row, "right") - 1
+    series = readings.series_of(questions.row)
     units = stored[series]
     new = np.flatnonzero(np.isnan(units[:, 0]))
     if len(new):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from chronocli.data.spans import month_of, month_start
 from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.origins import Origins
@@ -29,14 +30,14 @@ def monthly_days(o: Origins, asked: Asked) -> Evidence:
 
 def _day_and_month(q: Origins, asked: Asked) -> tuple[np.ndarray, np.ndarray]:
     day = (q.now + asked.lead - q.shift) // DAY
-    return day, day.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    return day, month_of(day * DAY)
 
 
 def _first_day(month: np.ndarray) -> np.ndarray:
     if not month.size:
         return month
     months = np.arange(month.min(), month.max() + 1)  # a table, as the conversion is slow
-    return months.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)[month - months[0]]
+    return (month_start(months) // DAY)[month - months[0]]
 
 
 def _standing_out(q: Origins, asked: Asked, days_ago: np.ndarray) -> Evidence:

@@ -1,12 +1,11 @@
 """Learned encodings of time, as torch modules: float64 times of any shape -> (..., width)."""
 
-import math
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 
-from chronocli.nets.time_code import chronovec, time2vec
+from chronocli.nets.time_code import chronovec, drifted, time2vec
 
 
 class _Waves(nn.Module):
@@ -34,7 +33,7 @@ class _Waves(nn.Module):
 
     def learned_periods(self) -> Tensor:
         """The period of each sine, as training has left it."""
-        return 1 / (1 / self.periods + self.drift[0].detach().double() / (math.tau * self.spans))
+        return drifted(self.periods, self.drift[0].detach().double(), self.spans)
 
 
 class ChronoVec(_Waves):

@@ -20,6 +20,11 @@ def time2vec(xp: Namespace, turns: Array, progress: Array, drift: Array, phase: 
     return xp.concat([line[0] * progress[..., :1] + line[1], waves], axis=-1)
 
 
+def drifted(periods: Array, drift: Array, span: Array) -> Array:
+    """The periods of waves that gain `drift` radians over each `span`."""
+    return 1 / (1 / periods + drift / (math.tau * span))
+
+
 @dataclass(frozen=True)
 class TimeCode:
     """Which encoding a model uses, where its waves start, and the stretch of time that it learned from."""
@@ -51,4 +56,4 @@ class TimeCode:
 
     def learned_periods(self, weights: dict[str, np.ndarray]) -> np.ndarray:
         """The period of each sine, as training has left it."""
-        return 1 / (1 / np.array(self.periods, float) + weights["drift"][0] / (math.tau * self.span))
+        return drifted(np.array(self.periods, float), weights["drift"][0], self.span)

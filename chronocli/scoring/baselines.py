@@ -41,7 +41,7 @@ class _Past:
     """The readings that each question may see: rows `start` to `stop` of the asked series' filled rows."""
 
     def __init__(self, readings: Readings, questions: Questions) -> None:
-        self.series = np.searchsorted(readings.offsets, questions.row, side="right") - 1
+        self.series = readings.series_of(questions.row)
         asked = np.zeros(readings.series_count, dtype=bool)
         asked[self.series] = True
         rows = np.flatnonzero(np.repeat(asked, np.diff(readings.offsets)) & np.isfinite(readings.value))

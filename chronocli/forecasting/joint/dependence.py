@@ -83,7 +83,7 @@ def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataF
         used = [check.scorable(readings) for check in checks.values()]
     joined = Checked.joined(used)
     row, origin, quantiles = joined.questions.row, joined.questions.origin, joined.quantiles
-    checked, series = np.unique(np.searchsorted(readings.offsets, row, side="right") - 1, return_inverse=True)
+    checked, series = np.unique(readings.series_of(row), return_inverse=True)
     place = row - readings.offsets[checked[series]]
     readings = readings_of(readings, checked)
     if not len(row):
