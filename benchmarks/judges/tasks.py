@@ -141,8 +141,13 @@ def vic_with_lead(folder: Path) -> pd.DataFrame:
     return rows.assign(outlook=rows.Temperature.shift(-48))
 
 
-# Chosen before the model was designed, and never used to choose anything in it.
-HELD_OUT = [
+def airq_with_lead(folder: Path) -> pd.DataFrame:
+    rows = airq(folder)
+    return rows.assign(outlook=rows["T"].shift(-24))
+
+
+# Watched, like the twelve, while the model was designed.
+FURTHER = [
     Task("airq-co", changed(airq, "CO(GT)"), "h", (24, 168), 24, 30, 53),
     Task("bike-casual", changed(bike, "casual", "2012-07"), "h", (168, 24), 24, 30, 77, ("temp", "hum", "workingday")),
     Task("water-oxygen", changed(water, "ODO.mg.L"), "7D", (52,), 13, 8, 13),
@@ -153,9 +158,30 @@ HELD_OUT = [
     Task("vic-lead", changed(vic_with_lead, "Demand", "2013-04"), "30min", (336, 48), 48, 30, 173, past=("outlook",)),
 ]
 
+# Fixed, with Chronos-2's scores, before the prior was designed. Nothing may be chosen on them.
+HELD_OUT = [
+    Task("airq-benzene", changed(airq, "C6H6(GT)", "2004-11"), "h", (24, 168), 24, 50, 41),
+    Task(
+        "bike-members",
+        changed(bike, "registered", "2011-11"),
+        "h",
+        (168, 24),
+        24,
+        40,
+        53,
+        ("temp", "hum", "workingday"),
+    ),
+    Task("water-salts", changed(water, "SpCond.uS"), "7D", (52,), 13, 8, 13),
+    Task("etth1-low", changed(etth1, "LUFL", "2017-12"), "h", (24, 168), 48, 50, 77),
+    Task("office", two_columns("nab/ambient_temperature_system_failure.csv"), "h", (24, 168), 24, 50, 53),
+    Task("server", two_columns("nab/cpu_utilization_asg_misconfiguration.csv"), "5min", (288, 12), 48, 40, 131),
+    Task("road-speed", two_columns("nab/speed_t4013.csv"), "5min", (288,), 24, 50, 29),
+    Task("airq-lead", changed(airq_with_lead, "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
+]
+
 
 def chosen_tasks(folder: str | Path, names: Sequence[str] = ()) -> list[Task]:
-    """The tasks named, read from `folder`. No name means the twelve, and `held-out` means the other eight."""
-    known = {task.name: [task] for task in TASKS + HELD_OUT} | {"held-out": HELD_OUT}
+    """The tasks named, read from `folder`. No name means the twelve; `further` and `held-out` mean eight each."""
+    known = {task.name: [task] for task in TASKS + FURTHER + HELD_OUT} | {"further": FURTHER, "held-out": HELD_OUT}
     tasks = [task for name in names for task in known[name]] or TASKS
     return [replace(task, folder=Path(folder)) for task in tasks]
