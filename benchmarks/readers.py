@@ -1,7 +1,8 @@
 """Do the GRU and the Transformer do real work? `python -m benchmarks.readers`
 
 In the seeded series, a rise then a dip is followed later by a high stretch, and a dip then a rise by a low one.
-Both pairs have the same mean, so only their order tells.
+Both pairs have the same mean, so only their order tells. Each series is too short to hold an analog, so the rule must be
+learned from the others.
 """
 
 from unittest import mock
@@ -9,6 +10,7 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
+from chronocli.data.merge import readings_of
 from chronocli.data.readings import Questions, Readings
 from chronocli.data.roles import Roles
 from chronocli.data.units import SECOND
@@ -18,29 +20,30 @@ from chronocli.scoring.levels import MEDIAN
 from chronocli.settings import ModelSettings
 from chronocli.training.fit import fit_forecaster
 
-ROWS, TRAIN_ROWS, HORIZON, DELAY = 14_000, 12_000, 6, 18
+ROWS, TRAIN_ROWS, SERIES_ROWS, HORIZON, DELAY = 21_600, 19_200, 48, 6, 18
 
 
 def ordered_pairs() -> Readings:
     rng = np.random.default_rng(0)
-    values = 0.1 * rng.normal(size=ROWS + 60)
-    for start in (starts := np.cumsum(rng.integers(26, 32, ROWS)))[starts < ROWS]:
+    values, offsets = 0.1 * rng.normal(size=ROWS), np.arange(0, ROWS + 1, SERIES_ROWS)
+    for start in offsets[:-1] + rng.integers(6, 24, len(offsets) - 1):
         sign = rng.choice([-1, 1])
         values[start : start + 2] += 2 * sign, -2 * sign
         values[start + DELAY : start + DELAY + 6] += sign
-    time = SECOND * np.arange(ROWS)
-    return Readings(
-        pd.DataFrame(index=[0]), np.array([0, ROWS]), time, time, values[:ROWS], pd.DataFrame(index=range(ROWS))
-    )
+    keys, time = pd.DataFrame({"id": offsets[:-1].astype(str)}), SECOND * np.arange(ROWS)
+    return Readings(keys, offsets, time, time, values, pd.DataFrame(index=range(ROWS)))
 
 
 def trained(readings: Readings, arch: str) -> Forecaster:
     settings = ModelSettings(horizon=str(HORIZON), arch=arch)
-    return fit_forecaster(readings.take(np.arange(TRAIN_ROWS)), Roles(), False, settings).forecaster
+    return fit_forecaster(
+        readings_of(readings, np.arange(TRAIN_ROWS // SERIES_ROWS)), Roles(), False, settings
+    ).forecaster
 
 
 def deviation(forecaster: Forecaster, readings: Readings) -> float:
     rows = np.arange(TRAIN_ROWS, ROWS)
+    rows = rows[rows % SERIES_ROWS >= SERIES_ROWS // 2]
     answers = forecaster.quantiles(readings, Questions(rows, readings.time[rows // HORIZON * HORIZON - 1]))
     return float(np.abs(answers[:, MEDIAN] - readings.value[rows]).mean())
 

@@ -1,7 +1,8 @@
 """How one model turns readings and questions into arrays, a bounded batch at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -19,6 +20,7 @@ from chronocli.features.panel import Panel
 from chronocli.features.scales import Scales
 from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
 from chronocli.features.store import Store
+from chronocli.features.threads import made_in_order
 from chronocli.features.wild import OPENING
 
 _ROWS_AT_ONCE = 400_000
@@ -41,29 +43,37 @@ class Layout:
 
     def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
         """Each question that has a reading by its origin, once."""
+        return made_in_order(self._makers(readings, questions))
+
+    def _makers(self, readings: Readings, questions: Questions) -> Iterator[Callable[[], Batch]]:
         series = readings.series_of(questions.row)
         seen = readings.row_after(series, questions.origin)
-        for group, part, panel in self._panels(
-            readings, questions, series, np.lexsort((questions.row, seen, series)), seen
-        ):
+        order = np.lexsort((questions.row, seen, series))
+        for group, part, panel in self._panels(readings, questions, series, order, seen):
             rows, cap = panel.position(part, questions.row[group]), panel.position(part, seen[group])
             for which, store, numbers, store_cap, guide in self._stores(panel, part, cap):
+                store_cap = store.before_wild(numbers, store_cap)
                 for at in range(0, len(which), _QUESTIONS_AT_ONCE):
                     some = slice(at, at + _QUESTIONS_AT_ONCE)
-                    asked, row = which[some], rows[which[some]]
-                    ahead = (
-                        np.where(self.guide.may_speak(panel, row, cap[asked]), guide[row], np.nan)
-                        if self.guide
-                        else guide[row]
-                    )
-                    with np.errstate(all="ignore"):  # NaN stands for what the history does not say
-                        located = locate(store, self.scales, numbers[some], store_cap[some], panel.clock[row], ahead)
-                        context, tokens = describe(*located, self.scales), self._tokens(located[0])
-                        others = self._columns(panel, row, cap[asked])
-                    question = group[asked]
-                    yield Batch(
-                        question, series[question], panel.clock[row], context, *others, tokens, located[1].origin
-                    )
+                    asked = which[some]
+                    question, place = group[asked], (store, self.scales, numbers[some], store_cap[some])
+                    yield partial(self._batch, question, series[question], panel, rows[asked], cap[asked], place, guide)
+
+    @np.errstate(all="ignore")  # NaN stands for what the history does not say
+    def _batch(
+        self,
+        question: np.ndarray,
+        series: np.ndarray,
+        panel: Panel,
+        row: np.ndarray,
+        cap: np.ndarray,
+        place: tuple[Store, Scales, np.ndarray, np.ndarray],
+        guide: np.ndarray,
+    ) -> Batch:
+        ahead = np.where(self.guide.may_speak(panel, row, cap), guide[row], np.nan) if self.guide else guide[row]
+        origins, asked, units = locate(*place, panel.clock[row], ahead)
+        context, others = describe(origins, asked, units, self.scales), self._columns(panel, row, cap)
+        return Batch(question, series, panel.clock[row], context, *others, self._tokens(origins), asked.origin)
 
     def batches_without_history(
         self, readings: Readings, questions: Questions, loc: np.ndarray, scale: np.ndarray, floor: np.ndarray

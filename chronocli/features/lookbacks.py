@@ -40,7 +40,7 @@ def reading_near(o: Origins, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return value, o.local_guide(read(store.guide.values, store.guide.mean(low, high)))
 
 
-class _Then:
+class Then:
     """Earlier cycles beside this one. Arrays are (cycle, question), newest first, or (question,) for this cycle."""
 
     def __init__(self, o: Origins, asked: Asked, cycle: Cycle) -> None:
@@ -68,13 +68,12 @@ class _Then:
         self.height = q.height + 0.1
 
 
-def look_back(o: Origins, asked: Asked, cycle: Cycle) -> Evidence:
-    then = _Then(o, asked, cycle)
+def look_back(o: Origins, asked: Asked, cycle: Cycle, then: Then) -> Evidence:
     found = _usual_values(then) + _with_guide(then) + _surprises(o, cycle).for_each(asked.origin)
     return found + _like_days(o, asked, then) if cycle.weekdays_differ else found
 
 
-def _usual_values(then: _Then) -> Evidence:
+def _usual_values(then: Then) -> Evidence:
     value, wide, decay = then.value, then.wide, 0.75**then.ago
     least, low, typical, high, most = quantiles(value, 0, 0.25, 0.5, 0.75, 1)
     recent, steps, swings = average(value, decay), value - then.at_origin, value - then.level
@@ -101,7 +100,7 @@ def _usual_values(then: _Then) -> Evidence:
     return Evidence(candidates, adjustments, [value[1:3], least, low, high, most], facts)
 
 
-def _with_guide(then: _Then) -> Evidence:
+def _with_guide(then: Then) -> Evidence:
     """Earlier cycles as they would have been with the known columns of the time asked."""
     moved, decay = then.value + then.guide_gap, 0.75**then.ago
     typical, gap = median(moved), average(then.guide_gap, decay)
@@ -123,7 +122,7 @@ def _surprises(o: Origins, cycle: Cycle) -> Evidence:
     return Evidence(facts=[3 * surprises, scatter(surprises[1:], surprises[:-1])])
 
 
-def _like_days(o: Origins, asked: Asked, then: _Then) -> Evidence:
+def _like_days(o: Origins, asked: Asked, then: Then) -> Evidence:
     """Earlier days, weighed by how much their weekday resembles the one asked. No day is assumed to be the weekend."""
     midnight = (o.now - o.shift) // DAY * DAY + o.shift
     cuts = o.row_after(midnight - 4 * WEEK + np.arange(113)[:, None] * (DAY // 4))

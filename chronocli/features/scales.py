@@ -8,6 +8,7 @@ from chronocli.data.spans import Span
 from chronocli.data.units import HOUR, MINUTE, WEEK, YEAR
 from chronocli.features.origins import context_span
 
+EDITION = 2  # the first had no strips and no like cycles; models saved with it keep it
 YEARS_BACK = 6
 CYCLES_BACK = 12
 
@@ -20,6 +21,7 @@ class Scales:
     calendar: bool
     spacing: int  # for a series too young to show its own
     cycle: int = 0  # the period of the strongest cycle that is not the calendar's
+    edition: int = EDITION  # of the evidence, and so of the prior that reads it
 
     def reach(self, spacing: np.ndarray) -> np.ndarray:
         return np.maximum(self.horizon.length(spacing), 3 * spacing).astype(np.int64)

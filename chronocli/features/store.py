@@ -13,6 +13,7 @@ class Store(Timeline):
     def __init__(self, clock: np.ndarray, values: np.ndarray, guide: np.ndarray | None, offsets: np.ndarray) -> None:
         super().__init__(clock, offsets)
         self.tamed = tame(values, offsets)
+        self._wild = self.tamed != values
         self.bounds = Bounds(self.tamed, offsets)
         self.zero = self.tamed[offsets[:-1]]  # sums count from here, which keeps the digits of 5e9 ± 40
         moved = self.tamed - np.repeat(self.zero, np.diff(offsets))
@@ -23,3 +24,9 @@ class Store(Timeline):
         if guide is not None:
             self.guide, self.guide_square = Sums(guide, offsets), Sums(guide**2, offsets)
             self.guide_product = Sums(guide * moved, offsets)
+
+    def before_wild(self, series: np.ndarray, cap: np.ndarray) -> np.ndarray:
+        """`cap`, moved back past wild readings. As the latest reading, a stand-in would pass for a change of level."""
+        for _ in range(2):  # a third in a row is not wild
+            cap = cap - (self._wild[cap - 1] & (cap - 1 > self.offsets[series]))
+        return cap

@@ -32,4 +32,7 @@ def straight_line(o: Origins, asked: Asked) -> np.ndarray:
 def toward_line(local: np.ndarray, middle: np.ndarray, spread: np.ndarray, line: np.ndarray) -> np.ndarray:
     """Moves quantiles toward the line, unless their own `spread` shows that they know more, such as a season."""
     forecast, line_spread, weight = line.T
-    return local + (weight * np.clip(3 - 2 * line_spread / (spread + 1e-9), 0, 1) * (forecast - middle))[:, None]
+    weight = weight * np.clip(3 - 2 * line_spread / (spread + 1e-9), 0, 1)
+    # The prior allows for a walk, which scatter about a line rules out. The line's own error adds about a third.
+    narrowing = 1 - weight * (1 - np.minimum(1.35 * line_spread / (spread + 1e-9), 1))
+    return (middle + weight * (forecast - middle))[:, None] + narrowing[:, None] * (local - middle[:, None])

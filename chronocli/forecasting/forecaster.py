@@ -95,7 +95,10 @@ class Forecaster:
         if self.settings.history:
             layout = replace(self.layout, known=(), guide=None, reader=None)
             plain = replace(
-                self, layout=layout, ensemble=Ensemble(self.ensemble.time_code, True), calibration=Calibration()
+                self,
+                layout=layout,
+                ensemble=Ensemble(self.ensemble.time_code, layout.scales.edition),
+                calibration=Calibration(),
             )
             other = plain.quantiles(readings, questions)
         else:

@@ -38,7 +38,7 @@ def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarr
         "time_code": asdict(ensemble.time_code),
         "reader": ensemble.reader,
         "shown": list(ensemble.shown),
-        "prior": prior_fingerprint() if ensemble.prior else None,
+        "prior": prior_fingerprint(ensemble.prior) if ensemble.prior else None,
         "keys": forecaster.keys.to_dict("list"),
         "series": len(forecaster.keys),
         "trust": calibration.trust,
@@ -49,13 +49,14 @@ def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarr
 
 def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forecaster:
     """Raises ValueError, KeyError or TypeError for a state that `to_state` did not make."""
-    if contents["prior"] not in (None, prior_fingerprint()):
-        raise DataError("was trained from a prior that this release of chrono does not ship. Train again.")
     layout = _layout(contents["layout"], arrays)
+    prior = 0 if contents["prior"] is None else layout.scales.edition
+    if prior and contents["prior"] != prior_fingerprint(prior):
+        raise DataError("was trained from a prior that this release of chrono does not ship. Train again.")
     time_code = TimeCode(**contents["time_code"] | {"periods": tuple(contents["time_code"]["periods"])})
     weights = {name.removeprefix(_WEIGHTS): array for name, array in arrays.items() if name.startswith(_WEIGHTS)}
     reader = contents["reader"] and ReaderShape(*contents["reader"])
-    ensemble = Ensemble(time_code, contents["prior"] is not None, weights, tuple(contents["shown"]), reader)
+    ensemble = Ensemble(time_code, prior, weights, tuple(contents["shown"]), reader)
     keys = pd.DataFrame(contents["keys"], index=pd.RangeIndex(contents["series"]), dtype="str")
     calibration = Calibration(float(contents["trust"]), arrays["widths"], float(contents["horizons_ahead"]))
     return Forecaster(ModelSettings(**contents["settings"]), layout, ensemble, keys, arrays["units"], calibration)
@@ -68,7 +69,8 @@ def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
     def leaders(owner: dict[str, Any]) -> tuple[Leader, ...]:
         return tuple(Leader(**leader | {"code": code(leader["code"])}) for leader in owner["leaders"])
 
-    scales = Scales(**stored["scales"] | {"horizon": parse_span(stored["scales"]["horizon"], "--horizon")})
+    horizon = parse_span(stored["scales"]["horizon"], "--horizon")
+    scales = Scales(**{"edition": 1} | stored["scales"] | {"horizon": horizon})  # format 1 names no edition
     known = tuple(map(code, stored["known"]))
     return Layout(
         scales,

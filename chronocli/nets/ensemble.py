@@ -19,7 +19,7 @@ READER = "reader."  # the start of the names of a reader's weights
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     time_code: TimeCode
-    prior: bool
+    prior: int  # its edition, or 0 for none
     weights: dict[str, np.ndarray] = field(default_factory=dict)  # empty for the prior alone
     shown: tuple[int, ...] = ()  # the inputs that members read; with none, they read the prior's last hidden layer
     reader: ReaderShape | None = None
@@ -38,7 +38,7 @@ class Ensemble:
         }
         inputs = context.inputs[:, list(self.shown)]
         if self.prior:
-            hidden, base = run_prior(np, shipped_prior(), context.inputs)
+            hidden, base = run_prior(np, shipped_prior(self.prior), context.inputs)
             return rows | {"inputs": inputs if self.shown else hidden, "base": base}
         base = np.zeros((len(absent), output_size(absent.shape[1], context.adjustments.shape[1])), np.float32)
         return rows | {"inputs": inputs, "base": base}

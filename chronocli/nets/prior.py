@@ -9,18 +9,16 @@ from safetensors.numpy import load_file
 
 from chronocli.nets.head import Array, Namespace, silu
 
-WEIGHTS_FILE = Path(__file__).with_name("prior.safetensors")
-
 
 @cache
-def shipped_prior() -> dict[str, np.ndarray]:
-    return {name: array.astype(np.float32) for name, array in load_file(WEIGHTS_FILE).items()}
+def shipped_prior(edition: int) -> dict[str, np.ndarray]:
+    """Members learn changes to one prior, so every edition that a saved model may name stays in the package."""
+    stored = load_file(Path(__file__).with_name(f"prior_{edition}.safetensors"))
+    return {name: array.astype(np.float32) for name, array in stored.items()}
 
 
-@cache
-def prior_fingerprint() -> int:
-    """Members learn changes to one prior, so a model file names the one that it needs."""
-    return zlib.crc32(shipped_prior()["out"].tobytes())
+def prior_fingerprint(edition: int) -> int:
+    return zlib.crc32(shipped_prior(edition)["out"].tobytes())
 
 
 def run_prior(xp: Namespace, weights: dict[str, Array], inputs: Array) -> tuple[Array, Array]:

@@ -8,6 +8,7 @@ from chronocli.data.readings import Questions, Readings
 from chronocli.features.batch import Batch, joined
 from chronocli.features.sequences import ReaderShape
 from chronocli.forecasting.forecaster import Forecaster
+from chronocli.nets.ensemble import Ensemble
 
 TRAIN, VALIDATION, TEST = range(3)
 
@@ -30,10 +31,7 @@ class Lessons:
 def prepare(
     forecaster: Forecaster, readings: Readings, asked: list[Questions], ample: bool
 ) -> tuple[Forecaster, Lessons | None]:
-    """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled.
-
-    Members read the inputs that vary only if the data is `ample`. With less, the prior's digest of them is safer.
-    """
+    """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled."""
     questions = Questions(*(np.concatenate([getattr(part, name) for part in asked]) for name in ("row", "origin")))
     batches = list(forecaster.batches(readings, questions))
     if not batches:
@@ -42,19 +40,7 @@ def prepare(
     del batches
     questions, context = questions.take(batch.question), batch.context
     stretch = np.repeat(np.arange(3), [len(part) for part in asked])[batch.question]
-    if not forecaster.ensemble.weights and (ample or not forecaster.ensemble.prior):
-        shown = tuple(
-            np.flatnonzero(
-                np.ptp(context.inputs[stretch == TRAIN], axis=0) if (stretch == TRAIN).any() else []
-            ).tolist()
-        )
-        forecaster = replace(forecaster, ensemble=replace(forecaster.ensemble, shown=shown))
-    if batch.tokens and (kind := forecaster.layout.reader):
-        _, count, channels = batch.tokens.values.shape
-        counts = tuple(each.count for each in forecaster.layout.resolutions) or (count,)
-        forecaster = replace(
-            forecaster, ensemble=replace(forecaster.ensemble, reader=ReaderShape(kind, channels, counts))
-        )
+    forecaster = replace(forecaster, ensemble=_with_inputs_settled(forecaster, batch, stretch == TRAIN, ample))
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
     with np.errstate(over="ignore"):
         truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)
@@ -63,6 +49,18 @@ def prepare(
         "weight": _weights(batch, stretch == TRAIN) * ~np.isnan(truth),
     }
     return forecaster, Lessons(questions, stretch, readings.time[questions.row], batch, rows)
+
+
+def _with_inputs_settled(forecaster: Forecaster, batch: Batch, train: np.ndarray, ample: bool) -> Ensemble:
+    """Members read the inputs that vary only if the data is `ample`. With less, the prior's digest of them is safer."""
+    ensemble, layout = forecaster.ensemble, forecaster.layout
+    if not ensemble.weights and (ample or not ensemble.prior) and train.any():
+        ensemble = replace(ensemble, shown=tuple(np.flatnonzero(np.ptp(batch.context.inputs[train], axis=0)).tolist()))
+    if batch.tokens and layout.reader:
+        _, count, channels = batch.tokens.values.shape
+        counts = tuple(each.count for each in layout.resolutions) or (count,)
+        ensemble = replace(ensemble, reader=ReaderShape(layout.reader, channels, counts))
+    return ensemble
 
 
 def _weights(batch: Batch, train: np.ndarray) -> np.ndarray:

@@ -59,23 +59,25 @@ class Learner:
 
     def step(self, which: np.ndarray, pace: float) -> float:
         """One step at this share of the peak learning rate. Gives its loss."""
-        # Nudging the prior takes smaller steps than learning from nothing.
-        rate = pace * self.settings.learning_rate * (1 if self.ensemble.prior and not self.ensemble.reader else 3)
         loss = self._loss(which)
         weights = list(self.weights.values())
         gradients = [each.contiguous() for each in torch.autograd.grad(loss, weights, materialize_grads=True)]
         self.steps += 1
+        # Nudging the prior takes smaller steps than learning from nothing, as a reader does.
+        nudged = sum(not name.startswith(READER) for name in self.weights) if self.ensemble.prior else 0
         with torch.no_grad():
-            adamw(
-                weights, gradients, self.moments[0], self.moments[1], [], self.counts, fused=True, amsgrad=False,
-                beta1=0.9, beta2=0.98, lr=rate, weight_decay=_DECAY, eps=1e-8, maximize=False,
-            )  # fmt: skip
+            for some, boost in ((slice(nudged), 1), (slice(nudged, None), 3)):
+                adamw(
+                    weights[some], gradients[some], self.moments[0][some], self.moments[1][some], [], self.counts[some],
+                    lr=pace * boost * self.settings.learning_rate, weight_decay=_DECAY, beta1=0.9, beta2=0.98, eps=1e-8,
+                    fused=True, amsgrad=False, maximize=False,
+                )  # fmt: skip
             torch._foreach_lerp_(list(self.mean.values()), weights, max(0.03, 3 / (self.steps + 2)))
         return float(loss.detach())
 
     def drawer(self, pool: np.ndarray, chances: np.ndarray | None = None) -> Callable[[], np.ndarray]:
         """Draws batches from `pool`. A reader gets runs of questions, so that it reads each origin once."""
-        run = LEADS if self.lessons.batch.tokens and self.settings.history else 1
+        run = LEADS // 2 if self.lessons.batch.tokens and self.settings.history else 1
         edges = np.cumsum(np.ones(len(pool)) if chances is None else chances)
 
         def draw() -> np.ndarray:

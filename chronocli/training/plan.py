@@ -53,7 +53,7 @@ def plan(
         else ()
     )
     time_code = TimeCode(settings.encoding, periods, int(train.clock.max()), span)
-    ensemble = Ensemble(time_code, settings.prior and settings.history)
+    ensemble = Ensemble(time_code, scales.edition if settings.prior and settings.history else 0)
     if settings.history:
         embedded = readings.series_count * (1 < readings.series_count <= _MOST_EMBEDDED)
         return Forecaster(settings, layout, ensemble, readings.keys[:embedded], np.zeros((0, 3)))

@@ -73,7 +73,7 @@ class Online:
             earlier = self.readings.take(self.readings.time < start)
             cycles = find_cycles(earlier, self.calendar) if len(earlier) else []
             layout = Layout(Scales(REACH, self.calendar, DAY if self.calendar else SECOND, cycles[0] if cycles else 0))
-            ensemble = Ensemble(TimeCode("none", (), 0, 1), prior=True)
+            ensemble = Ensemble(TimeCode("none", (), 0, 1), layout.scales.edition)
             self._priors[start] = Forecaster(ModelSettings(), layout, ensemble, earlier.keys[:0], np.zeros((0, 3)))
         return self._priors[start]
 

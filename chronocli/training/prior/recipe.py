@@ -5,15 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from joblib import Parallel, delayed
 
 from chronocli.nets.head import output_size, quantiles
 from chronocli.nets.prior import run_prior
-from chronocli.training.loss import pinball
+from chronocli.scoring.levels import MEDIAN
+from chronocli.training.loss import pinball_slope
 from chronocli.training.prior.lessons import MOST_QUESTIONS, lessons
 
-_WIDTH, _INNER, _BLOCKS = 160, 256, 3
+_WIDTH, _INNER, _BLOCKS = 192, 288, 3
 _BATCH = 1024
 _DECAY = 0.05
+_DROPOUT = 0.04  # of the inputs, so that no one of them is trusted as only made-up series deserve
 
 Arrays = dict[str, np.ndarray]
 Track = Callable[[range], Iterable[int]]
@@ -21,82 +24,66 @@ Track = Callable[[range], Iterable[int]]
 
 @dataclass(frozen=True)
 class Stage:
-    families: int  # made for this stage
+    families: int
     steps: int
     rate: float
-    dropout: float = 0.0  # of the inputs, so that no one of them is trusted as only made-up series deserve
+    payments: float = 0.0
 
 
-MIXED = Stage(5500, 40_000, 2e-3)
-TRADES = Stage(2000, 7000, 8e-4, 0.05)
-_TRADE_SHARE = 0.5  # of the second stage's questions; the rest are the first stage's
+# The second brings fresh series, among them enough paydays to tell them from yearly days.
+STAGES = Stage(6000, 32_000, 1.5e-3), Stage(1300, 2500, 2.5e-4, payments=0.09)
 
 
-def make_prior(
-    seed: int, mixed: Stage = MIXED, trades: Stage = TRADES, device: str = "cpu", track: Track = iter
-) -> Arrays:
-    """The weights, in half precision: first from freely mixed habits, then also from series in the manner of trades."""
-    broad = gather_lessons(seed, mixed.families, False, track)
-    weights = train_stage(None, [(broad, 1.0)], mixed, seed, device, track)
-    familiar = gather_lessons(seed, trades.families, True, track)
-    return train_stage(weights, [(broad, 1 - _TRADE_SHARE), (familiar, _TRADE_SHARE)], trades, seed + 1, device, track)
+def make_prior(seed: int, stages: tuple[Stage, ...] = STAGES, device: str = "cpu", track: Track = iter) -> Arrays:
+    """The weights, in half precision."""
+    weights: Arrays = {}
+    for own_seed, stage in enumerate(stages, seed):
+        weights = train_stage(weights, gather_lessons(own_seed, stage, track), stage, own_seed, device, track)
+    return weights
 
 
-def gather_lessons(seed: int, families: int, of_trade: bool, track: Track = iter) -> Arrays:
+def gather_lessons(seed: int, stage: Stage, track: Track = iter) -> Arrays:
     gathered: Arrays = {}
     used = 0
-    for family in track(range(families)):
-        with np.errstate(all="ignore"):
-            found = lessons(seed, family, of_trade)
+    jobs = (delayed(lessons)(seed, each, stage.payments) for each in track(range(stage.families)))
+    for found in Parallel(-1 if stage.families > 50 else 1, return_as="generator")(jobs):
         for name, array in found.items():
             if name not in gathered:  # filled in place, as joining the parts would double the memory
-                gathered[name] = np.empty((families * MOST_QUESTIONS, *array.shape[1:]), array.dtype)
+                gathered[name] = np.empty((stage.families * MOST_QUESTIONS, *array.shape[1:]), array.dtype)
             gathered[name][used : used + len(array)] = array
-        used += len(found.get("truth", ()))
+        used += len(found.get("futures", ()))
     return {name: array[:used] for name, array in gathered.items()}
 
 
-def train_stage(
-    start: Arrays | None,
-    sources: list[tuple[Arrays, float]],
-    stage: Stage,
-    seed: int,
-    device: str = "cpu",
-    track: Track = iter,
-) -> Arrays:
-    """Each source gives its share of every batch."""
+def train_stage(start: Arrays, gathered: Arrays, stage: Stage, seed: int, device: str, track: Track) -> Arrays:
     generator = torch.Generator().manual_seed(seed)
-    inputs, candidates, adjustments = (sources[0][0][name].shape[1] for name in ("inputs", "candidates", "adjustments"))
-    if start is None:
-        weights = _new_weights(generator, inputs, output_size(candidates, adjustments))
-    else:
-        weights = {name: torch.from_numpy(array).float() for name, array in start.items()}
+    table = {name: torch.from_numpy(array) for name, array in gathered.items()}
+    inputs, candidates, adjustments = (table[name].shape[1] for name in ("inputs", "candidates", "adjustments"))
+    weights = {name: torch.from_numpy(array).float() for name, array in start.items()}
+    weights = weights or _new_weights(generator, inputs, output_size(candidates, adjustments))
     weights = {name: weight.to(device).requires_grad_() for name, weight in weights.items()}
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
+    # Drawing a new mask for each step would take a tenth of the time.
+    masks = ((torch.rand(4 * _BATCH, inputs, generator=generator) >= _DROPOUT) / (1 - _DROPOUT)).to(device)
     for step in track(range(stage.steps)):
         optimizer.param_groups[0]["lr"] = stage.rate * min((step + 1) / 100, 1) * (1 - step / stage.steps)
-        batch = {name: array.to(device) for name, array in _draw(generator, sources, stage.dropout).items()}
-        _, outputs = run_prior(torch, weights, batch["inputs"])
+        which = torch.randint(len(table["futures"]), (_BATCH,), generator=generator)
+        batch = {name: array.index_select(0, which).to(device).float() for name, array in table.items()}
+        _, outputs = run_prior(torch, weights, batch["inputs"] * masks[step % (3 * _BATCH) :][:_BATCH])
         absent = batch["candidates"].isnan() * -40.0
         forecast = quantiles(torch, outputs, batch["candidates"].nan_to_num(), absent, batch["adjustments"])
         optimizer.zero_grad()
-        (pinball(torch, forecast, batch["truth"]) * batch["weight"]).mean().backward()
+        forecast.backward(_slope(forecast.detach(), batch["futures"]))
         torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
         optimizer.step()
     return {name: weight.detach().cpu().numpy().astype(np.float16) for name, weight in weights.items()}
 
 
-def _draw(generator: torch.Generator, sources: list[tuple[Arrays, float]], dropout: float) -> dict[str, torch.Tensor]:
-    drawn = [
-        (rows, torch.randint(len(rows["truth"]), (round(_BATCH * share),), generator=generator))
-        for rows, share in sources
-    ]
-    batch = {
-        name: torch.cat([torch.from_numpy(rows[name])[which] for rows, which in drawn]).float() for name in drawn[0][0]
-    }
-    if dropout:
-        batch["inputs"] *= (torch.rand(batch["inputs"].shape, generator=generator) >= dropout) / (1 - dropout)
-    return batch
+def _slope(forecast: torch.Tensor, futures: torch.Tensor) -> torch.Tensor:
+    """Easy questions count nearly as much as hard ones. Judging ease by the outcome would reward lucky guesses."""
+    below = torch.searchsorted(futures.sort().values, forecast.contiguous()) / futures.shape[1]
+    ease = (forecast[:, MEDIAN + 4] - forecast[:, MEDIAN - 4] + 0.05) ** -0.7
+    return pinball_slope(torch, below) * ease[:, None] / len(forecast)
 
 
 def _new_weights(generator: torch.Generator, inputs: int, outputs: int) -> dict[str, torch.Tensor]:

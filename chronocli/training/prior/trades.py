@@ -1,165 +1,171 @@
-"""Made-up series in the manner of common trades: demand, sales, attention, economy and climate.
-
-`made_up.py` mixes habits freely. Here each trade keeps to the proportions that are usual for it.
-"""
-
-from collections.abc import Callable
+"""Made-up series of what people do, each in the proportions that are usual for its trade."""
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
+from chronocli.data.units import WEEK, YEAR
 from chronocli.training.prior.dice import Dice
-from chronocli.training.prior.made_up import Family, as_read
-from chronocli.training.prior.shapes import Days, at_phase, cycle_shape, seasons
-
-Drawn = tuple[np.ndarray, np.ndarray]  # the values, and what known columns and the clock would lead one to expect
+from chronocli.training.prior.scene import Drawn, Scene
+from chronocli.training.prior.shapes import at_phase, cycle_shape, level, long_memory, reshaping, seasons, unrest
 
 
-def demand(dice: Dice, clock: np.ndarray, spacing: int) -> Drawn:
+def demand(dice: Dice, scene: Scene) -> Drawn:
     """Traffic, visits or load: a daily shape with days of rest, moved by weather and incidents."""
-    days, count = Days(dice, clock), len(clock)
-    day, hours = days.of_row, HOUR / spacing
-    detail, floor = min(dice.scale(3, 16), DAY / spacing / 2), dice.scale(0.02, 3)
+    course, days, hour = scene.course, scene.days, scene.hour
+    detail, floor = min(dice.scale(3, 16), scene.day / 2), dice.scale(0.02, 3)
+    holiday = days.holiday * dice.between(0.4, 1)
+    for _ in range(int(dice.scale(3, 25))):
+        holiday = np.maximum(holiday, days.yearly_day() * dice.between(0.4, 1.3))
+    holiday = np.maximum(holiday, days.terms(0.06) * dice.between(0.2, 0.8) * dice.chance(0.4))
+    working, resting = _week(dice, scene, detail, floor)
+
+    size = dice.scale(0.015, 0.3) / (1 + floor) ** 0.5
+    weather = size * dice.scale(0.3, 3.5) * scene.known.wander(dice.scale(6, 80) * hour, True, dice.chance(0.5))
+    weather *= 1 + dice.between(0, 0.6) * at_phase(cycle_shape(dice, 2), scene.time_of_day)
+    moves = _brief_moves(dice, scene) + _lasting_moves(dice, scene, detail)
+    dips = course.events(dice.scale(0.005, 0.1) / scene.day, dice.scale(1, 12) * hour)
+    upsets = -np.tanh(dice.scale(0.05, 0.4) * dips)
+    if dice.chance(0.3):
+        jam = dice.scale(0.3, 6)
+        upsets += np.log1p(jam * course.events(dice.scale(0.1, 2) / scene.day, dice.scale(0.2, 3) * hour))
+
+    # A day of rest may begin the evening before, and its habits run into the next night.
+    day = (days.of_point + scene.time_of_day - dice.between(0.3, 0.65)).clip(0, days.count - 1)
+    day = np.floor(day) + np.clip((day % 1 - 0.5) * dice.scale(2, 12) + 0.5, 0, 1)
+    rest, told = (
+        np.interp(day, np.arange(days.count), np.maximum(days.weekend, each))
+        for each in (holiday, (holiday > 0.5) * dice.chance(0.5))
+    )
+    values = np.exp(working + rest * resting + np.clip(size * moves + weather + upsets, -5, 5))
+    return values, np.exp(working + told * resting + weather * dice.between(0.4, 1))
+
+
+def _brief_moves(dice: Dice, scene: Scene) -> np.ndarray:
+    course, hour = scene.course, scene.hour
+    moves = dice.scale(0.2, 1) * course.wander(dice.scale(0.5, 8) * hour, True, dice.chance(0.3))
+    moves += dice.scale(0.08, 1) * course.noise(True)
+    moves += dice.scale(0.1, 0.8) * scene.daily.wander(dice.scale(0.3, 10), True)
+    if dice.chance(0.35):  # a stock, such as a car park's: smooth through the day, and each day a little different
+        moves = 0.3 * moves + dice.scale(0.3, 1.2) * course.wander(dice.scale(3, 15) * hour, True, True)
+    return moves * unrest(dice, course, 6 * hour, 30 * scene.day) ** 0.6
+
+
+def _lasting_moves(dice: Dice, scene: Scene, detail: float) -> np.ndarray:
+    moves = dice.scale(0.1, 3) * seasons(dice, scene) + dice.scale(0.2, 4) * level(dice, scene)
+    for _ in dice.times(0, 2):  # busy and quiet spells of days or weeks
+        moves += dice.scale(0.2, 1.5) * scene.course.wander(dice.scale(2, 60) * scene.day, True)
+    moves += dice.scale(0.15, 1.2) * reshaping(dice, scene, detail)
+    if dice.chance(0.4):
+        size, memory = dice.scale(0.15, 0.8), dice.scale(0.5, 4) * scene.hour
+        moves += size * scene.course.echo(memory, round(scene.day) * (7 if dice.chance(0.4) else 1))
+    odd = (np.abs(scene.daily.wander(dice.scale(0.3, 2))) - dice.between(1.3, 2.6)).clip(0)  # a fair, a match, a strike
+    return moves + dice.scale(1, 6) * odd * (reshaping(dice, scene, 3) + dice.rng.normal(-0.4, 0.5))
+
+
+def _week(dice: Dice, scene: Scene, detail: float, floor: float) -> tuple[np.ndarray, np.ndarray]:
+    """The log of a working day's pattern, and what a day of rest adds to it."""
     workday = cycle_shape(dice, detail)
     rest_day = np.roll(workday, int(dice.between(0, 60))) * dice.between(0.3, 1) + dice.between(0, 0.6) * cycle_shape(
         dice, 3
     )
-    shapes = np.stack([each - each.min() for each in (workday, rest_day)])
-    shapes = (shapes / shapes.mean(1, keepdims=True) + floor) * [[1], [dice.between(0.5, 1.1)]]
-    own = dice.scale(0.01, 0.15) * np.stack([cycle_shape(dice, 4) + dice.rng.normal() for _ in range(7)])
-    holiday = days.holiday * dice.between(0.4, 1)
-    for _ in range(int(dice.scale(3, 30))):
-        holiday = np.maximum(holiday, days.yearly_day(dice) * dice.between(0.4, 1.3))
-    point = clock % DAY * shapes.shape[1] // DAY
-
-    def pattern(resting: np.ndarray) -> np.ndarray:
-        return (
-            shapes[0, point] ** (1 - resting[day])
-            * shapes[1, point] ** resting[day]
-            * np.exp(own[days.weekday[day], point])
-        )
-
-    size = dice.scale(0.02, 0.3) / (1 + floor) ** 0.5
-    weather = size * dice.scale(0.3, 3.5) * dice.wander(count, dice.scale(6, 80) * hours, True, dice.chance(0.5))
-    weather *= 1 + dice.between(0, 0.6) * at_phase(cycle_shape(dice, 2), clock / DAY)
-    moves = dice.scale(0.1, 3) * seasons(dice, clock, spacing) + _level(dice, clock, spacing, dice.scale(0.2, 4))
-    moves += dice.scale(0.2, 1) * dice.wander(count, dice.scale(0.5, 8) * hours, True) + dice.scale(
-        0.15, 1
-    ) * dice.noise(count, True)
-    moves += dice.scale(0.1, 0.8) * dice.wander(days.count, dice.scale(0.3, 10), True)[day]
-    if dice.chance(0.4):  # a stock, such as a car park's: smooth through the day, and each day a little different
-        moves = 0.3 * moves + dice.scale(0.3, 1.2) * dice.wander(count, dice.scale(3, 15) * hours, True, True)
-    for _ in range(dice.rng.integers(0, 3)):  # busy and quiet spells of days or weeks
-        moves += dice.scale(0.2, 1.5) * dice.drift(np.arange(count), dice.scale(2, 60) * DAY / spacing)
-    for _ in range(2):
-        drift = dice.drift(np.arange(count), dice.scale(5, 120) * DAY / spacing)
-        moves += dice.scale(0.1, 0.8) * drift * at_phase(cycle_shape(dice, detail), clock / DAY)
-    dips = dice.events(count, dice.scale(0.005, 0.1) * spacing / DAY, dice.scale(1, 12) * hours)
-    jams = dice.events(count, dice.scale(0.1, 2) * spacing / DAY, dice.scale(0.2, 3) * hours) * dice.chance(0.3)
-    upsets = np.log1p(dice.scale(0.3, 6) * jams) - np.tanh(0.3 * dips)
-    values = pattern(np.maximum(days.weekend, holiday)) * np.exp(np.clip(size * moves + weather + upsets, -5, 5))
-    told = np.maximum(days.weekend, (holiday > 0.5) * dice.chance(0.5))
-    return values, pattern(told) * np.exp(weather * dice.between(0.4, 1))
+    working, resting = (np.log((each - each.min()) / -each.min() + floor) for each in (workday, rest_day))
+    resting = (resting - working + np.log(dice.between(0.4, 1.15))) * (1 if dice.chance(0.85) else dice.between(0, 0.3))
+    turns = scene.time_of_day + dice.scale(0.001, 0.02) * np.sin(2 * np.pi * (scene.years + dice.between(0, 1)))
+    week = np.fft.irfft(np.fft.rfft(dice.noise(720))[:30] / np.hypot(1, np.arange(30) / dice.scale(2, 15)), 720)
+    own = dice.scale(0.01, 0.15) * at_phase(week / week.std(), scene.clock % WEEK / WEEK)
+    return at_phase(working, turns) + own, at_phase(resting, turns)
 
 
-def sales(dice: Dice, clock: np.ndarray, spacing: int) -> Drawn:
+def sales(dice: Dice, scene: Scene) -> Drawn:
     """Counts with weekdays, promotions and a level that wanders."""
-    days, count = Days(dice, clock), len(clock)
-    week = dice.scale(0.05, 0.4) * dice.rng.normal(size=7)[days.weekday[days.of_row]]
-    promoted = dice.wander(count // 7 + 2, dice.scale(0.5, 3))[
-        np.arange(count) // int(dice.between(7, 15))
-    ] > dice.between(0, 1.4)
+    course, days = scene.course, scene.days
+    week = dice.scale(0.05, 0.4) * dice.noise(7)[scene.weekday]
+    offers = course.by(course.step // int(dice.between(7, 15)))
+    promoted = (offers.fixed if scene.guided else offers).wander(dice.scale(0.5, 3)) > dice.between(0, 1.4)
+    if dice.chance(0.15):  # in turn, as a chain's flyers are
+        promoted = course.step // 7 % dice.rng.integers(2, 5) == 0
     lift = promoted * dice.scale(0.2, 1.5) * dice.chance(0.8)
-    moves = (
-        week
-        + lift * (1 + dice.between(0, 0.5) * dice.wander(count, 12))
-        + dice.scale(0.02, 0.3) * seasons(dice, clock, spacing)
-    )
-    moves += _level(dice, clock, spacing, dice.scale(0.05, 0.5)) + dice.scale(0.03, 0.3) * dice.wander(
-        count, dice.scale(1, 20)
-    )
-    moves += dice.rng.normal(0, 0.6) * days.holiday[days.of_row]
-    evenness = dice.scale(1.5, 40)
-    rate = dice.scale(0.3, 60) * np.exp(moves.clip(-5, 5)) * dice.rng.gamma(evenness, 1 / evenness, count)
+    moves = week + lift * (1 + dice.between(0, 0.5) * course.wander(12)) + dice.scale(0.02, 0.3) * seasons(dice, scene)
+    moves += dice.scale(0.05, 0.5) * level(dice, scene) + dice.scale(0.03, 0.3) * course.wander(dice.scale(1, 20))
+    moves += (dice.rng.normal(0, 0.6) * days.holiday + dice.scale(0.1, 1) * dice.chance(0.3) * days.yearly_peak())[
+        days.of_point
+    ]
+    if dice.chance(0.15):
+        moves += dice.scale(0.1, 1) * days.paydays()[days.of_point]
+    evenness = dice.scale(0.8, 80)
+    rate = dice.scale(0.3, 100) * np.exp(moves.clip(-5, 5)) * dice.rng.gamma(evenness, 1 / evenness, len(course))
     return dice.rng.poisson(rate).astype(float), np.exp(0.6 * week + lift * dice.between(0.5, 1.5))
 
 
-def attention(dice: Dice, clock: np.ndarray, spacing: int) -> Drawn:
+def business(dice: Dice, scene: Scene) -> Drawn:
+    """A day's passengers, output or power: a firm weekly pattern, with holidays and closures that end."""
+    course, days, day = scene.course, scene.days, scene.days.of_point
+    depth = dice.scale(0.05, 1.5) * dice.sign(0.85)
+    closed = days.terms(0.1)[day] * dice.between(0.3, 1.2) * dice.chance(0.5)
+    closed += np.tanh(2 * course.spells(dice.scale(0.002, 0.02), dice.scale(2, 15))) * dice.chance(0.4)
+    week = dice.scale(0.02, 0.25) * depth * dice.noise(7)[scene.weekday]
+    rest = np.maximum(days.weekend, days.holiday * dice.between(0.5, 1.1))[day]
+    size = dice.scale(0.01, 0.2)
+    weather = size * dice.scale(0.3, 2) * scene.known.wander(dice.scale(1, 8), True, dice.chance(0.4))
+    moves = long_memory(dice, course, 0.3, 100, dice.between(-0.25, 0.2)) * (1 + dice.between(0, 1.5) * rest)
+    moves += dice.scale(0.3, 4) * seasons(dice, scene) + dice.scale(0.2, 3) * level(dice, scene)
+    moves += dice.scale(0.1, 2) * course.wander(dice.scale(20, 300)) * days.weekend[day]
+    if dice.chance(0.2):
+        moves += dice.scale(1, 15) * days.paydays()[day]
+    values = np.exp(np.clip(week - depth * np.maximum(rest, closed) + size * moves + weather, -6, 6))
+    return values, np.exp(
+        week - depth * (rest if dice.chance(0.5) else days.weekend[day]) + weather * dice.between(0.4, 1)
+    )
+
+
+def payments(dice: Dice, scene: Scene) -> Drawn:
+    """A steady day's takings, which paydays and month ends lift far above the noise."""
+    course, days = scene.course, scene.days
+    marked = days.paydays() if dice.chance(0.4) else (days.paydays() + days.paydays() * dice.chance(0.5) >= 1)
+    lift = dice.scale(2, 40) * marked[days.of_point] * np.exp(dice.scale(0.01, 0.2) * course.noise())
+    moves = course.noise(dice.chance(0.3)) + dice.scale(0.05, 2) * course.wander(dice.scale(1, 200))
+    week = dice.scale(0.3, 5) * dice.noise(7)[scene.weekday] * dice.chance(0.5)
+    return dice.scale(10, 200) + lift + moves + week, week
+
+
+def attention(dice: Dice, scene: Scene) -> Drawn:
     """Page views, or their logarithm: seasons, sudden interest that fades, and a level that does not return."""
-    days, count = Days(dice, clock), len(clock)
-    weekday, season = days.weekday[days.of_row], seasons(dice, clock, spacing)
+    course, season = scene.course, seasons(dice, scene)
     busy = np.maximum(season, 0) * dice.between(0, 1)
-    week = dice.scale(0.03, 0.2) * (dice.rng.normal(size=7)[weekday] + 2 * busy * dice.noise(7, True)[weekday])
-    news = dice.scale(0.2, 1) * dice.events(count, dice.scale(0.005, 0.06) * (1 + 2 * busy), dice.scale(0.7, 4))
-    moves = dice.scale(0.03, 0.7) * season + _level(dice, clock, spacing, dice.scale(0.1, 0.7)) + week + news
-    moves += dice.scale(0.03, 0.2) * (dice.wander(count, dice.scale(0.5, 10), True) + 0.5 * dice.noise(count))
-    return (moves + 8, week) if dice.chance(0.4) else (np.exp(moves.clip(-9, 9)), np.exp(week))
+    week = dice.scale(0.03, 0.2) * (dice.noise(7)[scene.weekday] + 2 * busy * dice.noise(7, True)[scene.weekday])
+    news = dice.scale(0.2, 1) * course.events(dice.scale(0.005, 0.06), dice.scale(0.7, 4)) * (1 + busy)
+    news = np.log1p(2 * news + dice.scale(0.1, 2) * course.events(dice.scale(0.001, 0.01), dice.scale(4, 30)))
+    for _ in dice.times(1, 2) if dice.chance(0.35) else ():
+        news += np.log1p(dice.scale(0.5, 40) * scene.days.yearly_peak())[scene.days.of_point]
+    moves = dice.scale(0.03, 0.7) * season + dice.scale(0.1, 0.7) * level(dice, scene) + week + news
+    moves += dice.scale(0.03, 0.2) * (course.wander(dice.scale(0.5, 10), True) + 0.5 * course.noise())
+    return (moves + 8, week) if dice.chance(0.3) else (np.exp(moves.clip(-9, 9)), np.exp(week))
 
 
-def economy(dice: Dice, clock: np.ndarray, spacing: int) -> Drawn:
+def economy(dice: Dice, scene: Scene) -> Drawn:
     """Turnover or trips: a wandering level with spells of growth, a season in proportion, and sampling noise."""
-    count, years = len(clock), spacing / YEAR
-    growth = dice.rng.normal(0.02, 0.03) + dice.scale(0.005, 0.06) * dice.wander(count, dice.scale(1, 8) / years)
-    season = dice.scale(0.02, 0.4) * seasons(dice, clock, spacing) * (spacing < YEAR)
-    moves = np.cumsum(growth) * years + dice.scale(0.01, 0.12) * np.cumsum(dice.noise(count, True)) * years**0.5
-    moves += season + dice.scale(0.01, 0.35) * dice.noise(count, dice.chance(0.3))
+    course, year = scene.course, scene.year
+    growth = dice.rng.normal(0.02, 0.025) * dice.scale(0.7, 2.5) + dice.scale(0.005, 0.06) * course.fixed.wander(
+        dice.scale(0.5, 8) * year
+    )
+    season = dice.scale(0.01, 0.4) * seasons(dice, scene) * (scene.spacing < YEAR) * dice.chance(0.85)
+    if scene.spacing == WEEK and dice.chance(0.5):
+        peaks = np.convolve(scene.days.yearly_peak() + scene.days.yearly_peak(), np.ones(7), "same")
+        season += np.log1p(dice.scale(0.02, 0.4) * peaks)[scene.days.of_point]
+    steady = dice.scale(0.15, 1) if dice.chance(0.4) else 1
+    moves = dice.scale(0.015, 0.17) * course.walk(True) / year**0.5 + dice.scale(0.007, 0.35) * course.noise(
+        dice.chance(0.3)
+    )
+    if dice.chance(0.5):
+        moves += dice.scale(0.01, 0.1) * course.wander(dice.scale(0.1, 3) * year, True, dice.chance(0.6))
+    moves = steady * moves + season + np.cumsum(growth[: course.rows])[course.step] / year
     return np.exp(moves.clip(-9, 9)), np.exp(season)
 
 
-def climate(dice: Dice, clock: np.ndarray, spacing: int) -> Drawn:
-    """Temperature or a concentration: a smooth, steady season, short-lived weather, and at times a steady rise."""
-    count, years = len(clock), (clock - clock[0]) / YEAR
-    season = at_phase(cycle_shape(dice, 1), clock / YEAR)
-    season = season + dice.scale(0.03, 0.4) * at_phase(cycle_shape(dice, 4), clock / YEAR)
-    weather = dice.wander(count, dice.scale(1, 25) * DAY / spacing, dice.chance(0.3)) + dice.between(
-        0, 0.7
-    ) * dice.noise(count)
-    moves = dice.scale(0.08, 0.7) * weather + dice.scale(0.01, 0.2) * dice.drift(
-        np.arange(count), dice.scale(0.2, 3) * YEAR / spacing
-    )
-    rise = dice.scale(0.05, 1.5) * years * (1 + dice.between(0, 0.02) * years) * dice.chance(0.3)
-    return season + moves + rise + dice.scale(2, 100) * dice.chance(0.8), season
-
-
-def _level(dice: Dice, clock: np.ndarray, spacing: int, yearly_move: float) -> np.ndarray:
-    walk = np.cumsum(dice.noise(len(clock), True)) * (spacing / YEAR) ** 0.5
-    return yearly_move * (walk + dice.rng.normal(0, 0.3) * (clock - clock[0]) / YEAR)
-
-
-# trade: (how often it is drawn, its spacings, its shortest and longest history)
-_TRADES: dict[Callable[[Dice, np.ndarray, int], Drawn], tuple[float, list[int], float, float]] = {
-    demand: (
-        0.44,
-        [5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, 30 * MINUTE, HOUR, HOUR, HOUR, HOUR],
-        4 * WEEK,
-        8 * YEAR,
-    ),
-    sales: (0.14, [DAY], 20 * WEEK, 6 * YEAR),
-    attention: (0.14, [DAY], YEAR, 10 * YEAR),
-    economy: (0.14, [WEEK, MONTH, MONTH, 3 * MONTH, 3 * MONTH, YEAR], 4 * YEAR, 30 * YEAR),
-    climate: (0.14, [DAY, DAY, WEEK, 2 * WEEK, MONTH, MONTH], 3 * YEAR, 14 * YEAR),
-}
-
-
-def draw_trade(dice: Dice) -> tuple[Family, Callable[[], tuple[np.ndarray, np.ndarray, np.ndarray]]]:
-    """A family of one trade, and a way to draw its series."""
-    trade = list(_TRADES)[dice.rng.choice(len(_TRADES), p=[share for share, *_ in _TRADES.values()])]
-    _, spacings, shortest, longest = _TRADES[trade]
-    spacing = int(dice.rng.choice(spacings))
-    rows = int(
-        np.clip(
-            dice.scale(shortest, longest) / spacing, dice.between(12, 40), min(36_000, 36_000 * spacing // HOUR + 6000)
-        )
-    )
-    horizon = dice.scale(3 * HOUR, 4 * DAY) if spacing < DAY else dice.scale(7, 100) * DAY * (spacing / DAY) ** 0.6
-    guided = dice.chance(0.45 if trade is demand else 0.55 if trade is sales else 0)
-    family = Family(spacing, rows, max(round(horizon / spacing), 2), True, 0, guided)
-
-    def draw() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        clock = (int(dice.between(4e8, 1.7e9)) * SECOND // spacing + np.arange(rows)) * spacing
-        if dice.chance(0.5 if trade is climate else 0.15) and spacing != DAY:
-            clock = clock + (dice.rng.uniform(-1, 1, rows) * dice.scale(0.05, 0.49) * spacing).astype(np.int64)
-        values, expected = trade(dice, clock, spacing)
-        return as_read(dice, family, clock, values, expected * values.mean() / expected.mean() if guided else expected)
-
-    return family, draw
+def price(dice: Dice, scene: Scene) -> Drawn:
+    """A market's walk, with calm and stormy spells, or a posted price that follows one."""
+    course, size = scene.course, dice.scale(0.04, 0.5)
+    moves = dice.noise(course.rows, True) * unrest(dice, course, 10, 300)[: course.rows] / scene.year**0.5
+    moves = np.convolve(moves, dice.between(0, 0.7) ** np.arange(9))[: course.rows] if dice.chance(0.3) else moves
+    moves = size * (np.cumsum(moves)[course.step] + 0.6 * level(dice, scene) + dice.between(-0.1, 0.5) * scene.years)
+    values = np.exp(moves.clip(-9, 9))
+    return values, np.ones(len(course))

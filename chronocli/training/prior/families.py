@@ -1,0 +1,97 @@
+"""Which kinds of made-up series the prior learns from, how often, and at what spacings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
+from chronocli.training.prior import instruments, trades
+from chronocli.training.prior.dice import Dice
+from chronocli.training.prior.mixed import mixed
+from chronocli.training.prior.scene import Family, Maker
+
+_MIXED_SHARE = 0.32
+# spacing: (how often it is drawn, fewest rows, most rows, longest horizon in steps)
+_MIXED_SPACINGS = {
+    SECOND: (3, 60, 3000, 200),
+    MINUTE: (2, 300, 16000, 400),
+    5 * MINUTE: (4, 600, 12000, 300),
+    10 * MINUTE: (4, 600, 12000, 300),
+    15 * MINUTE: (3, 400, 10000, 200),
+    30 * MINUTE: (6, 300, 22000, 200),
+    HOUR: (19, 300, 22000, 200),
+    3 * HOUR: (2, 100, 8000, 100),
+    12 * HOUR: (1, 40, 3000, 60),
+    DAY: (27, 60, 4000, 130),
+    WEEK: (7, 30, 700, 52),
+    2 * WEEK: (1, 20, 300, 26),
+    MONTH: (10, 20, 300, 24),
+    3 * MONTH: (6, 16, 140, 12),
+    YEAR: (5, 10, 70, 8),
+}
+
+
+@dataclass(frozen=True)
+class _Kind:
+    make: Maker
+    share: float
+    spacings: tuple[int, ...]
+    shortest: int  # history
+    longest: int
+    guided: float = 0.0  # the share of its families that have known columns
+    cyclic: float = 0.0
+    jittered: float = 0.15
+
+
+_WITHIN_DAYS = (5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, 30 * MINUTE, HOUR, HOUR, HOUR, HOUR, HOUR)
+_KINDS = (
+    _Kind(trades.demand, 28, _WITHIN_DAYS, 3 * WEEK, 6 * YEAR, guided=0.45),
+    _Kind(trades.sales, 6, (DAY,), 20 * WEEK, 6 * YEAR, guided=0.55),
+    _Kind(trades.business, 6, (DAY,), 20 * WEEK, 8 * YEAR, guided=0.3),
+    _Kind(trades.attention, 7, (DAY,), YEAR, 10 * YEAR),
+    _Kind(trades.economy, 11, (WEEK, MONTH, MONTH, 3 * MONTH, 3 * MONTH, YEAR), 3 * YEAR, 30 * YEAR),
+    _Kind(trades.price, 5, (HOUR, DAY, DAY, WEEK, MONTH, 3 * MONTH, YEAR), YEAR // 2, 20 * YEAR),
+    _Kind(instruments.climate, 9, (DAY, DAY, WEEK, 2 * WEEK, MONTH, MONTH), 2 * YEAR, 14 * YEAR, jittered=0.5),
+    _Kind(instruments.weather, 12, (*_WITHIN_DAYS, 3 * HOUR), 2 * WEEK, 3 * YEAR, guided=0.15),
+    _Kind(instruments.air, 7, _WITHIN_DAYS[2:], 4 * WEEK, 3 * YEAR, guided=0.15),
+    _Kind(instruments.meter, 11, _WITHIN_DAYS, 3 * WEEK, 3 * YEAR, guided=0.15),
+    _Kind(instruments.machine, 7, (MINUTE, 5 * MINUTE, 5 * MINUTE, 10 * MINUTE, HOUR), WEEK, YEAR // 2, cyclic=0.25),
+)
+
+
+def draw_family(dice: Dice, payments: float = 0.0) -> Family:
+    """`payments` is the share of families that turn on days of the month."""
+    if payments and dice.chance(payments):
+        return Family(
+            trades.payments, DAY, int(dice.scale(150, 2500)), int(dice.scale(10, 60)), jittered=0, late_shifts=0
+        )
+    if dice.chance(_MIXED_SHARE):
+        return _mixed_family(dice)
+    kind = _KINDS[_pick(dice, [each.share for each in _KINDS])]
+    spacing = int(dice.rng.choice(kind.spacings))
+    most = 6000 + 20_000 * min(spacing / HOUR, 1)
+    rows = int(np.clip(dice.scale(kind.shortest, kind.longest) / spacing, dice.between(12, 40), most))
+    if spacing < DAY:
+        horizon = min(dice.scale(2 * HOUR, 5 * DAY), 300 * dice.scale(0.2, 1) * spacing)
+    else:
+        horizon = dice.scale(7, 100) * DAY * (spacing / DAY) ** 0.6
+    cycle = int(spacing * dice.scale(4, min(rows / 8, 150))) if dice.chance(kind.cyclic) else 0
+    guided, jittered = dice.chance(kind.guided), kind.jittered * (spacing != DAY)
+    return Family(kind.make, spacing, rows, max(round(horizon / spacing), 2), True, cycle, guided, jittered, 0.02)
+
+
+def _mixed_family(dice: Dice) -> Family:
+    spacing = list(_MIXED_SPACINGS)[_pick(dice, [share for share, *_ in _MIXED_SPACINGS.values()])]
+    _, fewest, most, longest = _MIXED_SPACINGS[spacing]
+    rows = int(max(dice.scale(fewest, most), dice.scale(fewest / 3, most)))
+    horizon = int(np.clip(dice.scale(3 if spacing >= DAY else 6, longest), 2, max(rows * dice.scale(0.1, 1), 2)))
+    if dice.chance(0.06):  # a lead far past the usual horizon
+        horizon = max(int(min(rows, 4000) * dice.scale(0.05, 0.6)), horizon)
+    cyclic = rows > 60 and dice.chance(0.6 if spacing == SECOND else 0.1)
+    cycle = int(spacing * dice.scale(2.5, min(rows / 5, 300))) if cyclic else 0
+    calendar, guided = spacing > SECOND or dice.chance(0.5), rows > 80 and dice.chance(0.27)
+    return Family(mixed, spacing, rows, horizon, calendar, cycle, guided)
+
+
+def _pick(dice: Dice, shares: list[float]) -> int:
+    return int(dice.rng.choice(len(shares), p=np.divide(shares, sum(shares))))
