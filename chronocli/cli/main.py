@@ -132,6 +132,7 @@ def main() -> None:
     # Registered first, so it runs last. It skips the slow teardown of modules, and a second try at a closed pipe.
     atexit.register(lambda: os._exit(status))
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # or its idle threads spin, and starve those that work
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinds, so that drafts are removed
     sys.stdout, sys.stderr = _ready(sys.stdout), _ready(sys.stderr)
     status = run(sys.argv[1:])

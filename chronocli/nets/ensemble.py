@@ -14,6 +14,7 @@ from chronocli.nets.prior import run_prior, shipped_prior
 from chronocli.nets.time_code import TimeCode
 
 READER = "reader."  # the start of the names of a reader's weights
+_ROWS_AT_ONCE = 700  # small enough for the processor's cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +39,10 @@ class Ensemble:
         }
         inputs = context.inputs[:, list(self.shown)]
         if self.prior:
-            hidden, base = run_prior(np, shipped_prior(self.prior), context.inputs)
+            parts = np.array_split(context.inputs, len(absent) // _ROWS_AT_ONCE + 1)
+            hidden, base = map(
+                np.vstack, zip(*(run_prior(np, shipped_prior(self.prior), part) for part in parts), strict=True)
+            )
             return rows | {"inputs": inputs if self.shown else hidden, "base": base}
         base = np.zeros((len(absent), output_size(absent.shape[1], context.adjustments.shape[1])), np.float32)
         return rows | {"inputs": inputs, "base": base}

@@ -31,11 +31,11 @@ def _choose_trust(
     prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, ample: bool
 ) -> float:
     """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it from the usual."""
-    usual, pull = (0.55, 0.02) if ample else (0.1, 0.25)
+    usual, pull = (0.6, 0.1) if ample else (0.1, 0.25)
     losses = np.array(
         [pinball(np, prior + trust * (members - prior), rows["truth"]) @ rows["weight"] for trust in _TRUSTS]
     )
-    return float(_TRUSTS[(np.log(losses + 1e-30) + (pull + 2 / cases) * (_TRUSTS - usual) ** 2).argmin()])
+    return float(_TRUSTS[(np.log(losses + 1e-30) + (pull + 4 / cases) * (_TRUSTS - usual) ** 2).argmin()])
 
 
 def choose_widths(forecast: np.ndarray, truth: np.ndarray, cases: float) -> np.ndarray:

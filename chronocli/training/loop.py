@@ -77,7 +77,7 @@ class Learner:
 
     def drawer(self, pool: np.ndarray, chances: np.ndarray | None = None) -> Callable[[], np.ndarray]:
         """Draws batches from `pool`. A reader gets runs of questions, so that it reads each origin once."""
-        run = LEADS // 2 if self.lessons.batch.tokens and self.settings.history else 1
+        run = LEADS if self.lessons.batch.tokens and self.settings.history else 1
         edges = np.cumsum(np.ones(len(pool)) if chances is None else chances)
 
         def draw() -> np.ndarray:

@@ -8,7 +8,7 @@ from chronocli.data.readings import Questions, Readings
 from chronocli.data.spacing import ranges, usual_spacing
 from chronocli.data.spans import Span
 
-LEADS = 16  # training questions that share an origin, whose evidence is the costly part
+LEADS = 8  # training questions that share an origin
 _MOST_ROWS = 1_000_000
 _FEWEST_SERIES = 64  # kept however many rows they have
 _CHECKED_HORIZONS = 60  # the longest that the validation or the test stretch is

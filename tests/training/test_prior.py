@@ -12,7 +12,7 @@ from chronocli.nets.prior import run_prior, shipped_prior
 from chronocli.training.loss import pinball, pinball_slope
 from chronocli.training.prior.course import Course
 from chronocli.training.prior.dice import Dice
-from chronocli.training.prior.families import draw_family
+from chronocli.training.prior.families import draw_family, draw_focused_family
 from chronocli.training.prior.instruments import weather
 from chronocli.training.prior.recipe import Stage, gather_lessons, make_prior
 from chronocli.training.prior.scene import Family
@@ -30,7 +30,9 @@ def loss(weights, lessons):
 
 def test_the_recipe_is_seeded_learns_and_makes_weights_of_the_shipped_shape():
     lessons, shipped = gather_lessons(99, Stage(4, 0, 0)), shipped_prior(EDITION)
-    untrained, trained, again = (make_prior(99, (Stage(4, steps, 2e-3), Stage(1, 2, 1e-4, 1))) for steps in (0, 40, 40))
+    untrained, trained, again = (
+        make_prior(99, (Stage(4, steps, 2e-3), Stage(1, 2, 1e-4, draw_focused_family))) for steps in (0, 40, 40)
+    )
     np.testing.assert_array_equal(trained["out"], again["out"])
     assert {name: array.shape for name, array in trained.items()} == {
         name: array.shape for name, array in shipped.items()

@@ -59,12 +59,18 @@ _KINDS = (
 )
 
 
-def draw_family(dice: Dice, payments: float = 0.0) -> Family:
-    """`payments` is the share of families that turn on days of the month."""
-    if payments and dice.chance(payments):
-        return Family(
-            trades.payments, DAY, int(dice.scale(150, 2500)), int(dice.scale(10, 60)), jittered=0, late_shifts=0
-        )
+def draw_focused_family(dice: Dice) -> Family:
+    """More often one with paydays or with known columns, of which `draw_family` gives too few."""
+    if dice.chance(0.06):
+        rows, horizon = int(dice.scale(150, 2500)), int(dice.scale(10, 60))
+        return Family(trades.payments, DAY, rows, horizon, jittered=0, late_shifts=0)
+    guided, family = dice.chance(0.3), draw_family(dice)
+    while guided and (family.make is mixed or not family.guided):
+        family = draw_family(dice)
+    return family
+
+
+def draw_family(dice: Dice) -> Family:
     if dice.chance(_MIXED_SHARE):
         return _mixed_family(dice)
     kind = _KINDS[_pick(dice, [each.share for each in _KINDS])]

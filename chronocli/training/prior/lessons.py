@@ -1,5 +1,7 @@
 """Questions about made-up series, as the arrays that the prior learns from."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from chronocli.data.spans import Span
@@ -9,7 +11,7 @@ from chronocli.features.locating import locate
 from chronocli.features.scales import Scales
 from chronocli.features.store import Store
 from chronocli.training.prior.dice import Dice
-from chronocli.training.prior.families import draw_family
+from chronocli.training.prior.scene import Family
 from chronocli.training.prior.series import LEADS, draw_series
 
 _ORIGINS = 240  # for each family
@@ -17,10 +19,10 @@ MOST_QUESTIONS = _ORIGINS * LEADS
 
 
 @np.errstate(all="ignore")  # NaN stands for what the history does not say
-def lessons(seed: int, family_number: int, payments: float) -> dict[str, np.ndarray]:
+def lessons(seed: int, family_number: int, draw: Callable[[Dice], Family]) -> dict[str, np.ndarray]:
     """The questions on one family, in half precision to save memory."""
     dice = Dice([seed, family_number])
-    family = draw_family(dice, payments)
+    family = draw(dice)
     # A short series holds few independent questions, and a long one is slow to make.
     origins = 8 if family.rows < 400 else 16 if family.rows < 5000 else 30
     drawn = [one for _ in range(_ORIGINS // origins) if (one := draw_series(dice, family, origins))]

@@ -11,7 +11,10 @@ from chronocli.nets.head import output_size, quantiles
 from chronocli.nets.prior import run_prior
 from chronocli.scoring.levels import MEDIAN
 from chronocli.training.loss import pinball_slope
+from chronocli.training.prior.dice import Dice
+from chronocli.training.prior.families import draw_family, draw_focused_family
 from chronocli.training.prior.lessons import MOST_QUESTIONS, lessons
+from chronocli.training.prior.scene import Family
 
 _WIDTH, _INNER, _BLOCKS = 192, 288, 3
 _BATCH = 1024
@@ -27,11 +30,10 @@ class Stage:
     families: int
     steps: int
     rate: float
-    payments: float = 0.0
+    draw: Callable[[Dice], Family] = draw_family
 
 
-# The second brings fresh series, among them enough paydays to tell them from yearly days.
-STAGES = Stage(6000, 32_000, 1.5e-3), Stage(1300, 2500, 2.5e-4, payments=0.09)
+STAGES = Stage(6000, 32_000, 1.5e-3), Stage(1400, 3500, 3e-4, draw_focused_family)
 
 
 def make_prior(seed: int, stages: tuple[Stage, ...] = STAGES, device: str = "cpu", track: Track = iter) -> Arrays:
@@ -45,7 +47,7 @@ def make_prior(seed: int, stages: tuple[Stage, ...] = STAGES, device: str = "cpu
 def gather_lessons(seed: int, stage: Stage, track: Track = iter) -> Arrays:
     gathered: Arrays = {}
     used = 0
-    jobs = (delayed(lessons)(seed, each, stage.payments) for each in track(range(stage.families)))
+    jobs = (delayed(lessons)(seed, each, stage.draw) for each in track(range(stage.families)))
     for found in Parallel(-1 if stage.families > 50 else 1, return_as="generator")(jobs):
         for name, array in found.items():
             if name not in gathered:  # filled in place, as joining the parts would double the memory
