@@ -1,9 +1,8 @@
-"""What each part of the default model adds, over three seeds: `python -m benchmarks.ablation DATA_FOLDER [TASK ...]`"""
+"""What each part of the default model adds, over three seeds: `python -m benchmarks.ablation DATA_FOLDER`"""
 
 import sys
 import warnings
 from dataclasses import replace
-from functools import partial
 from unittest import mock
 
 import numpy as np
@@ -13,8 +12,6 @@ from benchmarks.accuracy import Trial, trial_of
 from benchmarks.judges.tasks import chosen_tasks
 from benchmarks.replay import replayed
 from chronocli.features import context
-from chronocli.features.scales import Scales
-from chronocli.training import plan
 
 SEEDS = range(3)
 
@@ -27,11 +24,6 @@ def without_look_backs(trial: Trial, seed: int) -> dict[str, float]:
         return trial.run(seed=seed)
 
 
-def first_edition(trial: Trial, seed: int) -> dict[str, float]:
-    with mock.patch.object(plan, "Scales", partial(Scales, edition=1)):
-        return trial.run(seed=seed)
-
-
 def ratios(trial: Trial, seed: int) -> dict[str, float]:
     default = trial.train(seed=seed)
     scores = {
@@ -39,7 +31,6 @@ def ratios(trial: Trial, seed: int) -> dict[str, float]:
         "with replay": trial.score(replayed(default, trial.readings, trial.questions)),
         "without ChronoVec": trial.run(seed=seed, encoding="none"),
         "without look-backs": without_look_backs(trial, seed),
-        "first edition": first_edition(trial, seed),
         "without the prior": trial.run(seed=seed, prior=False, steps=300),
         "the prior alone": trial.run(seed=seed, steps=0),
     }
@@ -48,7 +39,7 @@ def ratios(trial: Trial, seed: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", RuntimeWarning)  # an origin may have nothing to replay
-    trials = [trial_of(task) for task in chosen_tasks(sys.argv[1], sys.argv[2:])]
+    trials = [trial_of(task) for task in chosen_tasks(sys.argv[1])]
     logs = np.log(pd.DataFrame({(trial.task.name, seed): ratios(trial, seed) for trial in trials for seed in SEEDS}).T)
     for level in (0, 1):
         print(np.exp(logs.groupby(level=level).mean()).round(3).to_string(), end="\n\n")

@@ -63,6 +63,10 @@ def _peaks(clock: np.ndarray, values: np.ndarray, spacing: int, calendar: bool) 
     for period, harmonics in ((DAY, np.inf), (WEEK, 21), (YEAR, 8)) if calendar else ():
         turns = frequency * period / cell
         near = np.abs(turns - np.rint(turns)) * span * cell / period < 1.6
+        if period == DAY:
+            # An hourly job stands far above the harmonics on both sides of it, unlike part of a daily shape.
+            apart = round(size * cell / DAY)
+            near &= (turns < 7.5) | (power < 5 * np.maximum(np.roll(power, apart), np.roll(power, -apart)))
         allowed &= ~(near & (turns < harmonics + 0.5) & (span * cell > 1.5 * period))
 
     def stands_out(at: int, contrast: float) -> bool:

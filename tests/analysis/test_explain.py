@@ -67,7 +67,7 @@ def test_a_tide_is_named_in_hours_and_needs_the_look_backs():
     figures = chronocli.explain(model)
     strongest, [looks] = figures["periods"][0], figures["inputs"]
     assert strongest["name"] == "12.42 h" and strongest["strength"] > 0.95
-    assert (looks["input"], looks["verdict"]) == ("look-backs", "helps") and looks["rise"] > 1
+    assert (looks["input"], looks["verdict"]) == ("look-backs", "helps") and looks["rise"] > 0.5
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from chronocli.data.units import DAY, HOUR, SECOND, WEEK
+from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK
 from chronocli.features.cycles import find_cycles
 from tests.made_up import daily, noise, readings_of, times
 
@@ -29,3 +29,10 @@ def test_the_whole_period_is_found_when_a_harmonic_is_stronger():
 def test_gaps_that_recur_make_no_cycle():
     hours = times(2000)[np.arange(2000) % 53 >= 12]
     assert find_cycles(readings_of((hours, daily(hours) + noise(len(hours)))), calendar=True) == []
+
+
+@pytest.mark.parametrize(("every", "found"), [(HOUR, [HOUR]), (DAY, [])])
+def test_an_hourly_job_is_a_cycle_and_a_nightly_one_is_not(every, found):
+    time = times(6000, 5 * MINUTE)
+    values = daily(time, amplitude=3) + 20 * (time % every < 15 * MINUTE) + noise(6000)
+    assert find_cycles(readings_of((time, values)), True)[:1] == pytest.approx(found, rel=1e-3)
