@@ -46,18 +46,16 @@ def rehearse(strips: Strips) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
     patterns += [(usual_guide, long_period or period), (guide, 0)]
 
     # A trial is one past moment: its state, how each pattern steps from there to the lead, and the true step.
-    lead = _LEADS
     moment, weights = _trials(strips)
     cell = np.arange(len(values))[:, None, None] * PAST + moment
     longer = cell + np.arange(len(values))[:, None, None] * AHEAD
     trials = np.empty((*cell.shape, _TERMS + 1), np.float32)
     trials[..., :_STATE] = state.reshape(-1, _STATE).take(cell, 0)
     for term, (pattern, each) in enumerate(patterns, _STATE):
-        trials[..., term] = (
-            pattern.take(longer + _known_lead(lead, each)) - pattern.take(longer) if pattern.any() else 0
-        )
-    trials[..., -1] = values.take(cell + lead) - values.take(cell)
-    weights *= strips.read.take(cell) & strips.read.take(cell + lead)
+        later = longer + _known_lead(_LEADS, each)
+        trials[..., term] = pattern.take(later) - pattern.take(longer) if pattern.any() else 0
+    trials[..., -1] = values.take(cell + _LEADS) - values.take(cell)
+    weights *= strips.read.take(cell) & strips.read.take(cell + _LEADS)
     shares, facts = _blend(trials, weights)
 
     shares = shares.swapaxes(1, 2) @ _BETWEEN
