@@ -8,7 +8,7 @@ from chronocli.data.spans import Span
 from chronocli.data.units import HOUR, MINUTE, WEEK, YEAR
 from chronocli.features.origins import context_span
 
-EDITION = 2  # the first had no strips and no like cycles; models saved with it keep it
+EDITION = 2  # the first had no strips and no like cycles; its saved models and `anomalies` use it
 YEARS_BACK = 6
 CYCLES_BACK = 12
 PATCHES_BACK = 728  # in a strip; two years of days

@@ -22,6 +22,7 @@ from chronocli.scoring.levels import LEVELS
 from chronocli.settings import ModelSettings
 
 REACH = Span(24)
+PRIOR_EDITION = 1  # the second finds no more anomalies, and costs more for each of the many origins
 BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])
 FIRST_STAGE = 64  # distinct times
 FEWEST_AT_ONCE = 50_000  # questions
@@ -72,8 +73,11 @@ class Online:
         if start not in self._priors:
             earlier = self.readings.take(self.readings.time < start)
             cycles = find_cycles(earlier, self.calendar) if len(earlier) else []
-            layout = Layout(Scales(REACH, self.calendar, DAY if self.calendar else SECOND, cycles[0] if cycles else 0))
-            ensemble = Ensemble(TimeCode("none", (), 0, 1), layout.scales.edition)
+            # An hourly job is left to the daily look-backs: a tighter forecast would flag each run that is a bit off.
+            cycles = [each for each in cycles if not self.calendar or each > DAY / 7 or 0.1 < DAY / each % 1 < 0.9]
+            spacing = DAY if self.calendar else SECOND
+            layout = Layout(Scales(REACH, self.calendar, spacing, cycles[0] if cycles else 0, PRIOR_EDITION))
+            ensemble = Ensemble(TimeCode("none", (), 0, 1), PRIOR_EDITION)
             self._priors[start] = Forecaster(ModelSettings(), layout, ensemble, earlier.keys[:0], np.zeros((0, 3)))
         return self._priors[start]
 
