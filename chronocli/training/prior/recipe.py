@@ -65,7 +65,7 @@ def train_stage(start: Arrays, gathered: Arrays, stage: Stage, seed: int, device
     weights = weights or _new_weights(generator, inputs, output_size(candidates, adjustments))
     weights = {name: weight.to(device).requires_grad_() for name, weight in weights.items()}
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
-    # Drawing a new mask for each step would take a tenth of the time.
+    # Masks are reused, as drawing one for each step is slow.
     masks = ((torch.rand(4 * _BATCH, inputs, generator=generator) >= _DROPOUT) / (1 - _DROPOUT)).to(device)
     for step in track(range(stage.steps)):
         optimizer.param_groups[0]["lr"] = stage.rate * min((step + 1) / 100, 1) * (1 - step / stage.steps)
