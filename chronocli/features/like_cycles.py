@@ -4,7 +4,7 @@ import numpy as np
 
 from chronocli.data.units import DAY
 from chronocli.features.evidence import Asked, Evidence
-from chronocli.features.lookbacks import Cycle, Then
+from chronocli.features.lookbacks import Cycle, Then, run_up_patches
 from chronocli.features.origins import Origins
 from chronocli.features.summaries import average, either, log_size, scatter
 
@@ -20,9 +20,7 @@ def _by_run_up(o: Origins, asked: Asked, cycle: Cycle, then: Then) -> Evidence:
     span = np.maximum(np.minimum(cycle.period, np.maximum(2 * o.reach, DAY)), 8 * o.spacing) / o.spacing
     steps = np.arange(_PATCHES + 1)[:, None]
     edges = (np.maximum(np.rint(span * (steps / _PATCHES) ** 1.5), steps) * o.spacing).astype(np.int64)
-    moments = o.now - np.arange(cycle.depth + 1)[:, None] * cycle.period
-    cuts = o.row_after(moments + o.spacing // 2 - edges[:, None])
-    patches = o.mean(cuts[1:], cuts[:-1])
+    patches = run_up_patches(o, cycle.period, cycle.depth, edges)
     gaps, each, found = patches[:, :1] - patches[:, 1:], asked.origin, Evidence()
     for keep, shape_only in ((0.6, True), (0.9, False), (1.0, True)):
         emphasis = keep ** steps[:-1, None]
@@ -39,11 +37,11 @@ def _by_run_up(o: Origins, asked: Asked, cycle: Cycle, then: Then) -> Evidence:
 def _by_record(then: Then) -> Evidence:
     """Short and long memories of this phase, and how each would have done in the cycles before."""
     ago, found = then.ago.T - then.ago[:-1], Evidence()
+    decays = [
+        np.where((ago >= 0) & (ago < 16), keep ** ago.clip(0), 0).astype(np.float32) for keep in (0.05, 0.55, 0.85)
+    ]
     for values, level in ((then.value, 0), (then.value - then.level, then.level_now)):
         known, filled = (~np.isnan(values)).astype(np.float32), np.nan_to_num(values)
-        decays = [
-            np.where((ago >= 0) & (ago < 16), keep ** ago.clip(0), 0).astype(np.float32) for keep in (0.05, 0.55, 0.85)
-        ]
         means = [(decay @ filled) / (decay @ known) for decay in decays]
         brief, middling, lasting = (scatter(values[:-2], mean[1:], 0.88 ** then.ago[:-2]) for mean in means)
         found += Evidence([means[1][0] + level], facts=[lasting, 4 * (brief - lasting), 4 * (middling - lasting)])

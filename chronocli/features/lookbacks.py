@@ -40,6 +40,13 @@ def reading_near(o: Origins, key: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return value, o.local_guide(read(store.guide.values, store.guide.mean(low, high)))
 
 
+def run_up_patches(o: Origins, period: np.ndarray, depth: int, edges: np.ndarray) -> np.ndarray:
+    """(patch, cycle, origin): means between the ages in `edges`, before the origin and `depth` earlier cycles."""
+    moments = o.now - np.arange(depth + 1)[:, None] * period
+    cuts = o.row_after(moments + o.spacing // 2 - edges[:, None])
+    return o.mean(cuts[1:], cuts[:-1])
+
+
 class Then:
     """Earlier cycles beside this one. Arrays are (cycle, question), newest first, or (question,) for this cycle."""
 
@@ -114,10 +121,8 @@ def _with_guide(then: Then) -> Evidence:
 
 def _surprises(o: Origins, cycle: Cycle) -> Evidence:
     """The latest patches against the same patches of earlier cycles. A fresh level shift shows as a run of one sign."""
-    edges = np.array([0, 1, 2, 4, 8, 16, 32])[:, None, None] * o.spacing
-    moments = o.now - np.arange(min(cycle.depth, 7) + 1)[:, None] * cycle.period
-    cuts = o.row_after(moments + o.spacing // 2 - edges)
-    patches = o.mean(cuts[1:], cuts[:-1])
+    edges = np.array([0, 1, 2, 4, 8, 16, 32])[:, None] * o.spacing
+    patches = run_up_patches(o, cycle.period, min(cycle.depth, 7), edges)
     surprises = np.stack([patch[0] - median(patch[1:]) for patch in patches])
     return Evidence(facts=[3 * surprises, scatter(surprises[1:], surprises[:-1])])
 
