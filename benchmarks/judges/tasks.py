@@ -141,9 +141,12 @@ def vic_with_lead(folder: Path) -> pd.DataFrame:
     return rows.assign(outlook=rows.Temperature.shift(-48))
 
 
-def airq_with_lead(folder: Path) -> pd.DataFrame:
-    rows = airq(folder)
-    return rows.assign(outlook=rows["T"].shift(-24))
+def airq_with_lead(column: str) -> Callable[[Path], pd.DataFrame]:
+    def load(folder: Path) -> pd.DataFrame:
+        rows = airq(folder)
+        return rows.assign(outlook=rows[column].shift(-24))
+
+    return load
 
 
 # Watched, like the twelve, while the model was designed.
@@ -156,10 +159,6 @@ FURTHER = [
     Task("taxi", two_columns("nab/nyc_taxi.csv"), "30min", (336, 48), 48, 30, 101),
     Task("road", two_columns("nab/occupancy_6005.csv"), "5min", (288,), 36, 30, 41),
     Task("vic-lead", changed(vic_with_lead, "Demand", "2013-04"), "30min", (336, 48), 48, 30, 173, past=("outlook",)),
-]
-
-# Fixed, with Chronos-2's scores, before the prior was designed. Nothing may be chosen on them.
-HELD_OUT = [
     Task("airq-benzene", changed(airq, "C6H6(GT)", "2004-11"), "h", (24, 168), 24, 50, 41),
     Task(
         "bike-members",
@@ -176,12 +175,24 @@ HELD_OUT = [
     Task("office", two_columns("nab/ambient_temperature_system_failure.csv"), "h", (24, 168), 24, 50, 53),
     Task("server", two_columns("nab/cpu_utilization_asg_misconfiguration.csv"), "5min", (288, 12), 48, 40, 131),
     Task("road-speed", two_columns("nab/speed_t4013.csv"), "5min", (288,), 24, 50, 29),
-    Task("airq-lead", changed(airq_with_lead, "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
+    Task("airq-lead", changed(airq_with_lead("T"), "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
+]
+
+# Fixed, with Chronos-2's scores, before the last changes to the design. Nothing may be chosen on them.
+HELD_OUT = [
+    Task("airq-tin", changed(airq, "PT08.S1(CO)", "2005-02"), "h", (24, 168), 24, 50, 41),
+    Task("bike-visitors", changed(bike, "casual"), "h", (168, 24), 24, 40, 101, ("temp", "hum", "workingday")),
+    Task("water-turbidity", changed(water, "Turbid..NTU"), "7D", (52,), 13, 8, 13),
+    Task("etth1-idle", changed(etth1, "LULL", "2018-04"), "h", (24, 168), 48, 50, 77),
+    Task("airq-warmth", changed(airq, "T", "2004-12"), "h", (24, 168), 24, 50, 53),
+    Task("keys", two_columns("nab/rogue_agent_key_hold.csv"), "5min", (288,), 48, 40, 61),
+    Task("road-use", two_columns("nab/occupancy_t4013.csv"), "5min", (288,), 24, 50, 29),
+    Task("sensor-lead", changed(airq_with_lead("AH"), "PT08.S4(NO2)"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
 ]
 
 
 def chosen_tasks(folder: str | Path, names: Sequence[str] = ()) -> list[Task]:
-    """The tasks named, read from `folder`. No name means the twelve; `further` and `held-out` mean eight each."""
+    """The tasks named, read from `folder`. No name means the twelve; `further` and `held-out` mean those lists."""
     known = {task.name: [task] for task in TASKS + FURTHER + HELD_OUT} | {"further": FURTHER, "held-out": HELD_OUT}
     tasks = [task for name in names for task in known[name]] or TASKS
     return [replace(task, folder=Path(folder)) for task in tasks]
