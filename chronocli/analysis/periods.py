@@ -35,8 +35,7 @@ def _digits(number: float) -> str:
 
 def time_weights(ensemble: Ensemble) -> dict[str, np.ndarray]:
     """The prior alone has learned none, so its waves stay where they start."""
-    still = np.zeros((1, len(ensemble.time_code.periods)), np.float32)
-    return ensemble.weights or {"drift": still, "phase": still[0], "line": np.array([1, 0], np.float32)}
+    return ensemble.weights or ensemble.time_code.starting_weights()
 
 
 def learned_periods(ensemble: Ensemble, readings: Readings, calendar: bool) -> list[Period]:

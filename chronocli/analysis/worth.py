@@ -82,6 +82,8 @@ def _without_parts(forecaster: Forecaster, clock: np.ndarray) -> Iterator[tuple[
             **asdict(code), usual=code.encode(np, time_weights(ensemble), code.reduce(clock)).mean(0)
         )
         yield "time code", replace(forecaster, ensemble=replace(ensemble, time_code=stopped))
+    if forecaster.correction:
+        yield "correction", replace(forecaster, correction=None)
     if ensemble.prior:
         yield "trained members", replace(forecaster, calibration=replace(forecaster.calibration, trust=0.0))
 

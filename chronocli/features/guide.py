@@ -23,9 +23,10 @@ _ROWS_AT_ONCE = 32768
 class Guide:
     scales: Scales
     known: tuple[ColumnCode, ...]
-    weights: np.ndarray  # for `terms`, with the intercept last
+    weights: np.ndarray  # (stretch, term), with the intercept last
     curve: float = 0.0  # above 0 when effects multiply, so that the regression is of the square root
-    leaders: tuple[Leader, ...] = ()  # past-only columns that lead by a whole horizon, and so count as known
+    leaders: tuple[Leader, ...] = ()  # past-only columns that count as known for as far ahead as they lead
+    until: tuple[int, ...] = ()  # where each stretch of time but the last ends; only training has several
 
     def factors(self, panel: Panel, rows: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Pairs of (row, column) and (row, wave). Each column may have its own shape over the day."""
@@ -58,7 +59,7 @@ class Guide:
         )
         waves = np.ones((len(rows), 1 + 2 * harmonics), np.float32)
         waves[:, 1::2], waves[:, 2::2] = np.sin(angles), np.cos(angles)
-        smooth = 1 + 2 * int(min(harmonics, 2, _MOST_TERMS / 5 / amounts.shape[1]))
+        smooth = 1 + 2 * int(min(harmonics, 2, _MOST_TERMS / 5 / max(amounts.shape[1], 1)))
         return [(amounts / 3, waves[:, :smooth]), (switches, waves)]
 
     def terms(self, panel: Panel, rows: np.ndarray) -> tuple[np.ndarray, int]:
@@ -82,15 +83,20 @@ class Guide:
 
     def expected(self, panel: Panel) -> np.ndarray:
         """The guide for every row."""
-        total = np.full(len(panel.key), float(self.weights[-1]))
-        for start in range(0, len(total), _ROWS_AT_ONCE):
-            rows, used = np.arange(start, min(start + _ROWS_AT_ONCE, len(total))), 0
-            for columns, waves in self.factors(panel, rows):
-                size = columns.shape[1] * waves.shape[1]
-                total[rows] += np.einsum(
-                    "ij,ij->i", columns @ self.weights[used : used + size].reshape(-1, waves.shape[1]), waves
-                )
-                used += size
+        total, stretch = np.empty(len(panel.key)), np.searchsorted(self.until, panel.readings.time[panel.source])
+        for each, weights in enumerate(self.weights):
+            mine = np.flatnonzero(stretch == each)
+            for start in range(0, len(mine), _ROWS_AT_ONCE):
+                rows = mine[start : start + _ROWS_AT_ONCE]
+                total[rows] = self._regressed(panel, rows, weights)
         if not self.curve:
             return total
         return (np.maximum(1 + self.curve * total, 0) ** 2 - 1) / (2 * self.curve)
+
+    def _regressed(self, panel: Panel, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        total, used = np.full(len(rows), float(weights[-1])), 0
+        for columns, waves in self.factors(panel, rows):
+            size = columns.shape[1] * waves.shape[1]
+            total += np.einsum("ij,ij->i", columns @ weights[used : used + size].reshape(-1, waves.shape[1]), waves)
+            used += size
+        return total

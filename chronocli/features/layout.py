@@ -15,7 +15,7 @@ from chronocli.features.context import Context, describe
 from chronocli.features.guide import Guide
 from chronocli.features.locating import locate
 from chronocli.features.origins import Origins
-from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs
+from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs, moves_since_origin
 from chronocli.features.panel import Panel
 from chronocli.features.scales import Scales
 from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
@@ -40,6 +40,7 @@ class Layout:
     reader: str | None = None  # "gru" or "patch"
     resolutions: tuple[Resolution, ...] = ()
     patch_summary: str = "raw"
+    moves: bool = False  # whether columns are also shown against their values at the origin
 
     def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
         """Each question that has a reading by its origin, once."""
@@ -129,6 +130,8 @@ class Layout:
     def _columns(self, panel: Panel, rows: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parts = [leader_inputs(panel, rows, cap, self.leaders, self.scales)]
         parts.append(np.nan_to_num(encode(self.constant, panel.readings.columns, panel.source[cap - 1])))
+        if self.moves:
+            parts.append(moves_since_origin(panel, rows, cap, self.leaders, self.scales))
         if not self.known:
             return np.hstack(parts), np.zeros(len(rows))
         first_parts = np.cumsum([0] + [len(code.flags) for code in self.known[:-1]])

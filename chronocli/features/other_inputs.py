@@ -1,4 +1,4 @@
-"""What the members are told beyond the series' own past: known, past-only and constant columns."""
+"""What the members and the correction are told beyond the series' own past: known, past-only and constant columns."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,9 @@ from chronocli.data.units import DAY, WEEK
 from chronocli.features.columns import ColumnCode
 from chronocli.features.panel import Panel
 from chronocli.features.scales import Scales
+from chronocli.features.sums import Sums
+
+_STEPS_BACK = 5  # that say what is usual for a column
 
 
 @dataclass(frozen=True)
@@ -56,3 +59,32 @@ def leader_inputs(
             np.stack([means[0], means[5], means[5] - means[6], fresh]),
         ]
     return np.vstack(found, dtype=np.float32).T
+
+
+def moves_since_origin(
+    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: Scales
+) -> np.ndarray:
+    """How known and leading columns move from the origin to the time asked. The latest readings hold the rest."""
+    (start, stop), now, asked = panel.extent(rows), panel.key[cap - 1], panel.key[rows]
+    found = [_moves(panel, panel.known, now, asked, start, stop, scales)]
+    for leader in leaders:
+        column, then = panel.held((leader.code,)), np.minimum(asked - leader.lag, now)
+        moves = _moves(panel, column, now - leader.lag, then, start, cap, scales)[..., [leader.part]]
+        found.append(moves * np.exp(-np.maximum(asked - leader.lag - now, 0) / (4 * scales.spacing))[:, None])
+    return np.concatenate(found, -1, dtype=np.float32).swapaxes(0, 1).reshape(len(rows), -1)
+
+
+def _moves(
+    panel: Panel, columns: Sums, now: np.ndarray, asked: np.ndarray, start: np.ndarray, stop: np.ndarray, scales: Scales
+) -> np.ndarray:
+    """(move, question, column), each net of what is usual at that time, as look-backs have that already."""
+    spacing, back = scales.spacing, np.arange(_STEPS_BACK + 1)[:, None] * comparable_step(scales)
+
+    def against_usual(end: np.ndarray, width: np.ndarray | int) -> np.ndarray:
+        high = panel.row_after(end + spacing // 2 - back, start + 1, stop)
+        means = columns.mean(panel.row_after(end + spacing // 2 - back - width, start, high - 1), high)
+        return means[0] - means[1:].mean(0)
+
+    at_origin, then = against_usual(now, spacing), against_usual(asked, spacing)
+    lately, between = against_usual(now, 12 * spacing), against_usual(asked, asked - now)
+    return np.stack([then, then - at_origin, between - at_origin, then - lately])

@@ -15,6 +15,7 @@ from chronocli.features.context import Context
 from chronocli.features.layout import Layout
 from chronocli.features.own_units import units_for
 from chronocli.features.straight_line import toward_line
+from chronocli.nets.correction import Correction
 from chronocli.nets.ensemble import Ensemble
 from chronocli.scoring.levels import LEVELS, MEDIAN
 from chronocli.settings import ModelSettings
@@ -26,7 +27,7 @@ _BLANK_WIDENING = 1.05
 class Calibration:
     """What the validation stretch said about the members."""
 
-    trust: float = 0.0  # their share of the forecast; the rest is the prior's
+    trust: float = 0.0  # their share of the forecast; the rest is the corrected prior's
     widths: np.ndarray = field(
         default_factory=lambda: np.ones(len(LEVELS))
     )  # for each quantile's distance from the median
@@ -41,6 +42,7 @@ class Forecaster:
     keys: pd.DataFrame  # the series that have an embedding
     units: np.ndarray  # (key, 3) each one's level, spread and floor; empty unless the model sees no history
     calibration: Calibration = field(default_factory=Calibration)
+    correction: Correction | None = None
 
     @property
     def horizon(self) -> Span:
@@ -80,13 +82,22 @@ class Forecaster:
         if not self.ensemble.prior:
             local = self.ensemble.trained(rows, batch)
         else:
-            local = self.ensemble.untrained(rows)
-            spread = (local[:, MEDIAN + 3] - local[:, MEDIAN - 3]) / 1.68  # from 20% to 80%
-            local = toward_line(local, local[:, MEDIAN], spread, context.line)
+            prior = self.by_prior(batch, rows)
+            learned = self.corrected(prior, batch, rows)
             if calibration.trust:
-                trust = calibration.trust * np.minimum(calibration.horizons_ahead / context.horizons_ahead, 1) ** 2
-                local = local + trust[:, None] * (self.ensemble.trained(rows, batch) - local)
+                learned = learned + calibration.trust * (self.ensemble.trained(rows, batch) - learned)
+            fading = np.minimum(calibration.horizons_ahead / context.horizons_ahead, 1) ** 2
+            local = prior + fading[:, None] * (learned - prior)
         return in_own_units(local, context, calibration.widths)
+
+    def by_prior(self, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
+        """What is forecast before anything is learned from the file: (question, level) in local units."""
+        local = self.ensemble.untrained(rows)
+        spread = (local[:, MEDIAN + 3] - local[:, MEDIAN - 3]) / 1.68  # from 20% to 80%
+        return toward_line(local, local[:, MEDIAN], spread, batch.context.line)
+
+    def corrected(self, prior: np.ndarray, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
+        return self.correction.applied(prior, batch, rows, self.ensemble.time_code) if self.correction else prior
 
     def _without_columns(
         self, readings: Readings, questions: Questions, guessed: np.ndarray, blank: np.ndarray
@@ -99,6 +110,7 @@ class Forecaster:
                 layout=layout,
                 ensemble=Ensemble(self.ensemble.time_code, layout.scales.edition),
                 calibration=Calibration(),
+                correction=None,
             )
             other = plain.quantiles(readings, questions)
         else:

@@ -15,23 +15,26 @@ from chronocli.features.other_inputs import Leader
 from chronocli.features.scales import Scales
 from chronocli.features.sequences import ReaderShape, Resolution
 from chronocli.forecasting.forecaster import Calibration, Forecaster
+from chronocli.nets.correction import Correction
 from chronocli.nets.ensemble import Ensemble
 from chronocli.nets.prior import prior_fingerprint
 from chronocli.nets.time_code import TimeCode
 from chronocli.settings import ModelSettings
 
-_WEIGHTS = "weights."
+_WEIGHTS, _CORRECTION = "weights.", "correction."
 
 
 def to_state(forecaster: Forecaster) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     layout, ensemble, calibration = forecaster.layout, forecaster.ensemble, forecaster.calibration
     arrays = {_WEIGHTS + name: array for name, array in ensemble.weights.items()}
     arrays |= {"units": forecaster.units, "widths": calibration.widths}
+    if forecaster.correction:
+        arrays |= {_CORRECTION + name: array for name, array in vars(forecaster.correction).items()}
     inputs = asdict(replace(layout, guide=None))
     inputs["scales"]["horizon"] = str(layout.scales.horizon)
     if layout.guide:
         inputs["guide"] = {"curve": layout.guide.curve, "leaders": [asdict(each) for each in layout.guide.leaders]}
-        arrays["guide"] = layout.guide.weights
+        arrays["guide"] = layout.guide.weights[-1]
     contents = {
         "settings": asdict(forecaster.settings),
         "layout": inputs,
@@ -54,12 +57,16 @@ def from_state(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> Forec
     if prior and contents["prior"] != prior_fingerprint(prior):
         raise DataError("was trained from a prior that this release of chrono does not ship. Train again.")
     time_code = TimeCode(**contents["time_code"] | {"periods": tuple(contents["time_code"]["periods"])})
-    weights = {name.removeprefix(_WEIGHTS): array for name, array in arrays.items() if name.startswith(_WEIGHTS)}
+    weights, corrects = (
+        {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+        for prefix in (_WEIGHTS, _CORRECTION)
+    )
     reader = contents["reader"] and ReaderShape(*contents["reader"])
     ensemble = Ensemble(time_code, prior, weights, tuple(contents["shown"]), reader)
     keys = pd.DataFrame(contents["keys"], index=pd.RangeIndex(contents["series"]), dtype="str")
     calibration = Calibration(float(contents["trust"]), arrays["widths"], float(contents["horizons_ahead"]))
-    return Forecaster(ModelSettings(**contents["settings"]), layout, ensemble, keys, arrays["units"], calibration)
+    settings, correction = ModelSettings(**contents["settings"]), Correction(**corrects) if corrects else None
+    return Forecaster(settings, layout, ensemble, keys, arrays["units"], calibration, correction)
 
 
 def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
@@ -77,10 +84,11 @@ def _layout(stored: dict[str, Any], arrays: dict[str, np.ndarray]) -> Layout:
         known,
         tuple(map(code, stored["constant"])),
         leaders(stored),
-        Guide(scales, known, arrays["guide"], float(guide["curve"]), leaders(guide))
+        Guide(scales, known, arrays["guide"][None], float(guide["curve"]), leaders(guide))
         if (guide := stored["guide"])
         else None,
         stored["reader"],
         tuple(Resolution(**resolution) for resolution in stored["resolutions"]),
         stored["patch_summary"],
+        stored.get("moves", False),
     )

@@ -24,7 +24,7 @@ def new_members(
     def dense(*shape: int) -> np.ndarray:
         return rng.standard_normal(shape) / np.sqrt(max(shape[-2], 8)) * 0.6
 
-    members, layers, hidden, pairs = settings.members, settings.layers, settings.hidden, len(time_code.periods)
+    members, layers, hidden = settings.members, settings.layers, settings.hidden
     weights = {
         "in": dense(members, inputs, hidden),
         "in_columns": dense(members, columns, hidden),
@@ -36,10 +36,7 @@ def new_members(
         "out": np.zeros((members, hidden, outputs + columns)),
         "out_bias": np.zeros((members, 1, outputs + columns)),
         "series": np.vstack([np.zeros(EMBEDDING), 0.1 * rng.standard_normal((series, EMBEDDING))]),
-        "drift": np.zeros((1 + settings.split_frequencies, pairs)),
-        "phase": np.zeros(pairs),
-        "line": np.array([1.0, 0.0]),
-    }
+    } | time_code.starting_weights(1 + settings.split_frequencies)
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 

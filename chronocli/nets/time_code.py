@@ -36,7 +36,18 @@ class TimeCode:
 
     @property
     def width(self) -> int:
-        return {"chronovec": 2 * len(self.periods), "time2vec": 1 + len(self.periods), "raw": 1, "none": 0}[self.kind]
+        return len(self.column_periods)
+
+    @property
+    def column_periods(self) -> np.ndarray:
+        """The starting period of each column of the code; 0 for a straight line."""
+        layouts = {"chronovec": 2 * self.periods, "time2vec": (0, *self.periods), "raw": (0,), "none": ()}
+        return np.array(layouts[self.kind], np.int64)
+
+    def starting_weights(self, frequencies: int = 1) -> dict[str, np.ndarray]:
+        """With two `frequencies`, the sine and the cosine of a pair each learn their own."""
+        drift = np.zeros((frequencies, len(self.periods)), np.float32)
+        return {"drift": drift, "phase": drift[0].copy(), "line": np.array([1, 0], np.float32)}
 
     def reduce(self, clock: np.ndarray) -> np.ndarray:
         """(..., period + 1): the turn of each period, then the progress through the data.

@@ -8,6 +8,7 @@ from chronocli.training.lessons import VALIDATION, Lessons
 from chronocli.training.loss import pinball
 
 _TRUSTS = np.linspace(0, 1, 11)
+_USUAL = (0.1, 0.25), (0.35, 0.1)
 
 
 def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> Calibration:
@@ -18,7 +19,7 @@ def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> C
     # Errors of one horizon run together, and so in part do those of different series.
     blocks = np.unique(lessons.time[checked] // max(scales.usual_reach // 2, 1))
     cases = len(blocks) * len(np.unique(batch.series)) ** 0.3
-    forecast, trust = ensemble.untrained(rows), 0.0
+    forecast, trust = forecaster.corrected(forecaster.by_prior(batch, rows), batch, rows), 0.0
     if ensemble.weights:
         members = ensemble.trained(rows, batch)
         trust = _choose_trust(forecast, members, rows, cases, ample) if ensemble.prior else 1.0
@@ -31,7 +32,7 @@ def _choose_trust(
     prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, ample: bool
 ) -> float:
     """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it from the usual."""
-    usual, pull = (0.6, 0.1) if ample else (0.1, 0.25)
+    usual, pull = _USUAL[bool(ample)]
     losses = np.array(
         [pinball(np, prior + trust * (members - prior), rows["truth"]) @ rows["weight"] for trust in _TRUSTS]
     )

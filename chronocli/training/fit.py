@@ -17,6 +17,7 @@ from chronocli.scoring.checked import Checked
 from chronocli.scoring.levels import LEVELS
 from chronocli.settings import ModelSettings
 from chronocli.training.calibration import calibrate
+from chronocli.training.fit_correction import fit_corrections
 from chronocli.training.fit_guide import fit_guides
 from chronocli.training.lessons import TEST, TRAIN, VALIDATION, Lessons, prepare
 from chronocli.training.plan import plan
@@ -61,12 +62,13 @@ def fit_forecaster(
         sample, sampler.read.take(sampler.read.time <= split.train_end), roles, calendar, horizon, settings
     )
     layout = final_layout = forecaster.layout
-    if settings.history:
-        layout, final_layout = (replace(layout, guide=each) for each in fit_guides(sample, layout, split))
-
     cases = sampler.cases(split.train_end)
     ample = is_ample(cases, (split.train_end - split.start) / layout.scales.usual_reach)
     steps = usual_steps(forecaster, cases) if settings.steps is None else settings.steps
+    if settings.history:
+        guides = fit_guides(sample, layout, split, by_clock=bool(steps and forecaster.ensemble.prior))
+        layout, final_layout = (replace(layout, guide=each) for each in guides)
+
     asked = [sampler.random(int(np.clip(_QUESTIONS_PER_STEP * steps, *_TRAIN_QUESTIONS)), split.train_end)]
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.train_end, split.validation_end))
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.validation_end, split.end))
@@ -75,6 +77,10 @@ def fit_forecaster(
 
     learner, losses = None, Losses()
     enough = lessons and len(lessons.of(TRAIN)) and len(lessons.of(VALIDATION))
+    early = final = None
+    if lessons and enough and forecaster.ensemble.prior and steps:
+        early, final = fit_corrections(forecaster, lessons)
+    forecaster = replace(forecaster, correction=early)
     if lessons and enough and (steps or not forecaster.ensemble.prior):
         from chronocli.training.loop import Learner  # late, as it brings torch
 
@@ -92,7 +98,7 @@ def fit_forecaster(
     if learner:
         forecaster = replace(forecaster, ensemble=learn_the_rest(learner, forecaster.ensemble, losses))
     report(1.0)
-    return Fit(replace(forecaster, layout=final_layout), checks, losses)
+    return Fit(replace(forecaster, layout=final_layout, correction=final), checks, losses)
 
 
 def _with_members(forecaster: Forecaster, lessons: Lessons, rng: np.random.Generator) -> Forecaster:

@@ -5,29 +5,96 @@ from dataclasses import replace
 import numpy as np
 
 from chronocli.data.readings import Readings
-from chronocli.data.units import WEEK
+from chronocli.data.units import DAY, WEEK
 from chronocli.features.bounds import NEGATIVE_SHARE
 from chronocli.features.guide import Guide
 from chronocli.features.layout import Layout
+from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
+from chronocli.features.scales import Scales
+from chronocli.training.ridge import FOLDS, gain, gram_of, ridge
 from chronocli.training.sampler import Split
 
 _ROWS = 16_000
-_LEAST_GAIN = 0.07  # of the squared error
-_PENALTIES = (5.0, 100.0)
+_LEAST_GAIN = 0.07  # of the squared error that the clock leaves
+_LEAST_CLOCK_GAIN = 0.2
+_SHORTEST_LAG = 0.15  # horizons
+_SPELL = 3  # horizons
+_SLOW_SHARE = 0.25
+_PENALTIES = (2.0, 10.0, 50.0)
 
 
-def fit_guides(readings: Readings, layout: Layout, split: Split) -> tuple[Guide | None, Guide | None]:
-    """One guide that has seen the train stretch alone, and one that has seen every row."""
-    known, scales, reach = layout.known, layout.scales, layout.scales.usual_reach
-    leaders = tuple(replace(each, lag=max(each.lag, reach)) for each in layout.leaders if each.lag >= 0.75 * reach)
-    if not known and not leaders:
-        return None, None
+def fit_guides(readings: Readings, layout: Layout, split: Split, by_clock: bool) -> tuple[Guide | None, Guide | None]:
+    """One guide that has seen the train stretch alone, and one that has seen every row.
+
+    With `by_clock`, one series with a clear daily pattern gets a guide even if no column helps.
+    """
+    scales, leaders = layout.scales, _guiding(layout)
+    by_clock &= readings.series_count == 1 and scales.calendar and scales.spacing < DAY / 4
+    early, final = _fit(readings, layout, leaders, split, by_clock=False) if leaders else (None, None)
+    if not (early and final) and (layout.known or by_clock):
+        unled = _fit(readings, layout, (), split, by_clock)
+        early, final = early or unled[0], final or unled[1]
+    return early, final
+
+
+def _fit(
+    readings: Readings, layout: Layout, leaders: tuple[Leader, ...], split: Split, by_clock: bool
+) -> tuple[Guide | None, Guide | None]:
+    scales = layout.scales
     filled = np.flatnonzero(np.diff(readings.offsets))
-    panel = Panel(readings, readings.offsets[filled], readings.offsets[filled + 1], known)
-    read = np.flatnonzero(~np.isnan(readings.value))
+    panel = Panel(readings, readings.offsets[filled], readings.offsets[filled + 1], layout.known)
+    rows, stretch, firsts = _in_blocks(readings, scales, split)
+    target, curve = _target(readings.value[rows], firsts, stretch == 0)
+    guide = Guide(scales, layout.known, np.zeros((1, 0)), curve, leaders)
+    terms, of_clock = guide.terms(panel, rows)
+    usual, time = terms[:, stretch == 0].mean(1), readings.time[rows]
 
-    # Levels drift and series differ, so rows are compared within blocks of one series, time and stretch.
+    table = np.vstack([terms, target], dtype=np.float32)
+    table -= _means(table, firsts)
+    # A forecast starts from the latest level, so what matters most is what moves the target within a few horizons.
+    spells = np.flatnonzero(np.diff(time // max(_SPELL * scales.usual_reach, 12 * scales.spacing)))
+    table -= (1 - _SLOW_SHARE) * _means(table, np.union1d(firsts, spells + 1))
+    ends = np.append(np.quantile(time[stretch == 0], np.arange(1, FOLDS) / FOLDS, method="lower"), split.train_end)
+    fold = np.searchsorted(ends, time)
+    *grams, late = (gram_of(table[:, fold == each].T) for each in range(FOLDS + 1))
+    train = np.sum(grams, 0)
+
+    def solve(gram: np.ndarray, penalty: float, size: int = len(terms)) -> np.ndarray:
+        return np.pad(ridge(gram[-size - 1 :, -size - 1 :], penalty)[:, 0], (len(terms) - size, 0))
+
+    def error(weights: np.ndarray, gram: np.ndarray) -> float:
+        return float(gram[-1, -1] - gain(weights[:, None], gram)[0])
+
+    def terms_worth_using(gram: np.ndarray) -> int:
+        """Columns that add next to nothing to the clock would only add noise."""
+        left = error(solve(gram, _PENALTIES[0], of_clock), gram)
+        if error(solve(gram, penalty), gram) < (1 - _LEAST_GAIN) * left:
+            return len(terms)
+        return of_clock * (by_clock and left < (1 - _LEAST_CLOCK_GAIN) * gram[-1, -1])
+
+    def with_weights(each: list[np.ndarray], until: tuple[int, ...]) -> Guide:
+        weights = np.array(each)
+        return replace(guide, weights=np.column_stack([weights, -weights @ usual]).astype(np.float32), until=until)
+
+    # Each fold of the train stretch is guided by the others, so that later learning sees the guide's real errors.
+    apart = {penalty: [solve(train - gram, penalty) for gram in grams] for penalty in _PENALTIES}
+    penalty = min(apart, key=lambda each: sum(map(error, apart[each], grams)))
+    early = final = None
+    if size := terms_worth_using(train):
+        folds = apart[penalty] if size == len(terms) else [solve(train - gram, penalty, size) for gram in grams]
+        early = with_weights([*folds, solve(train, penalty, size)], tuple(ends.tolist()))
+    if size := terms_worth_using(train + late):
+        final = with_weights([solve(train + late, penalty, size)], ())
+    return early, final
+
+
+def _in_blocks(readings: Readings, scales: Scales, split: Split) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Some rows, each one's stretch, and where each block of them begins.
+
+    Levels drift and series differ, so rows are compared within blocks of one series, time and stretch.
+    """
+    read = np.flatnonzero(~np.isnan(readings.value))
     length = max(min(8 * WEEK, 1400 * scales.spacing), 90 * scales.spacing)
     stretch = np.searchsorted([split.train_end, split.validation_end], readings.time[read])
     changes = [
@@ -36,47 +103,21 @@ def fit_guides(readings: Readings, layout: Layout, split: Split) -> tuple[Guide 
     ]
     block = np.append(0, np.cumsum(np.any(changes, 0)))
     kept = _sample(block, stretch)
-    rows, stretch = read[kept], stretch[kept]
-    firsts = np.flatnonzero(np.diff(block[kept], prepend=-1))
-    counts = np.diff(firsts, append=len(kept))
-
-    target, curve = _target(readings.value[rows], firsts, counts, stretch == 0)
-    guide = Guide(scales, known, np.zeros(0), curve, leaders)
-    terms, of_clock = guide.terms(panel, rows)
-    usual = terms[:, : (stretch == 0).sum()].mean(1)
-    train, validation, test = (
-        _gram(terms, target, firsts[mine], counts[mine]) for mine in stretch[firsts] == np.arange(3)[:, None]
-    )
-
-    def solve(gram: np.ndarray, penalty: float, size: int = len(terms)) -> np.ndarray:
-        part = gram[-size - 1 :, -size - 1 :]
-        return np.pad(np.linalg.solve(part[:-1, :-1] + penalty * np.eye(size), part[:-1, -1]), (len(terms) - size, 0))
-
-    def error(weights: np.ndarray, gram: np.ndarray = validation) -> float:
-        return float(np.append(weights, -1) @ gram @ np.append(weights, -1))
-
-    weights, penalty = min(((solve(train, each), each) for each in _PENALTIES), key=lambda fit: error(fit[0]))
-    # Columns that add next to nothing to the clock would only add noise.
-    late = solve(everything := train + validation + test, penalty)
-    worthwhile = [
-        error(fitted, gram) < (1 - _LEAST_GAIN) * error(solve(gram, _PENALTIES[0], of_clock), gram)
-        for fitted, gram in ((weights, train), (late, everything))
-    ]
-    early, final = (
-        replace(guide, weights=np.append(each, -usual @ each).astype(np.float32)) if kept else None
-        for each, kept in zip((weights, late), worthwhile, strict=True)
-    )
-    return early, final
+    return read[kept], stretch[kept], np.flatnonzero(np.diff(block[kept], prepend=-1))
 
 
-def _gram(terms: np.ndarray, target: np.ndarray, firsts: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """The products of the terms and the target over some adjoining blocks, each taken about its own mean."""
-    if not len(firsts):
-        return np.zeros((len(terms) + 1,) * 2)
-    rows = slice(firsts[0], firsts[-1] + counts[-1])
-    table = np.vstack([terms[:, rows], target[rows]], dtype=np.float32)
-    table -= (np.add.reduceat(table, firsts - firsts[0], 1) / counts.astype(np.float32)).repeat(counts, 1)
-    return (table @ table.T).astype(float)
+def _guiding(layout: Layout) -> tuple[Leader, ...]:
+    """The guide is silent past its leaders' lags, so a short lag joins only if it would silence nothing better."""
+    reach = lag = layout.scales.usual_reach
+    if layout.leaders and not layout.known and _SHORTEST_LAG * reach <= layout.leaders[0].lag < 0.75 * reach:
+        lag = layout.leaders[0].lag
+    return tuple(replace(each, lag=max(each.lag, lag)) for each in layout.leaders if each.lag >= 0.75 * lag)
+
+
+def _means(table: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+    """For each column of `table`, the mean of its run. The runs begin at `firsts`."""
+    counts = np.diff(firsts, append=table.shape[1])
+    return (np.add.reduceat(table, firsts, 1) / counts.astype(np.float32)).repeat(counts, 1)
 
 
 def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
@@ -90,11 +131,11 @@ def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
     return np.concatenate(kept)
 
 
-def _target(values: np.ndarray, firsts: np.ndarray, counts: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, float]:
+def _target(values: np.ndarray, firsts: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, float]:
     """The readings in units of their block's spread, and the curve that undoes the square root, if it is taken."""
     rooted = bool((values[train] < 0).mean() < NEGATIVE_SHARE) if train.any() else False
     values = np.sqrt(values.clip(0)) if rooted else values
-    blocks = np.split(values, firsts[1:])
+    blocks, counts = np.split(values, firsts[1:]), np.diff(firsts, append=len(values))
     level = np.array([np.median(block) for block in blocks]).repeat(counts)
     # Capping at the 99th percentile keeps a wild value from setting the spread.
     spread = np.array(

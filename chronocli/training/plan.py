@@ -39,7 +39,8 @@ def plan(
     spacing = int(np.quantile(usual_spacing(train), 0.5, method="lower"))
     cycles = find_cycles(train, calendar)
     scales = Scales(horizon, calendar, spacing, cycles[0] if cycles else 0)
-    layout = Layout(scales, fit_codes(readings.columns, roles.known), fit_codes(readings.columns, roles.constant))
+    known, constant = (fit_codes(readings.columns, names) for names in (roles.known, roles.constant))
+    layout = Layout(scales, known, constant, moves=settings.history)
     if settings.history and settings.steps != 0:
         layout = replace(layout, leaders=find_leaders(train, roles.past, scales))
     if settings.arch != "mlp":
