@@ -72,7 +72,7 @@ def fit_forecaster(
     asked = [sampler.random(int(np.clip(_QUESTIONS_PER_STEP * steps, *_TRAIN_QUESTIONS)), split.train_end)]
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.train_end, split.validation_end))
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.validation_end, split.end))
-    forecaster, lessons = prepare(replace(forecaster, layout=layout), sample, asked, ample)
+    forecaster, lessons = prepare(replace(forecaster, layout=layout), sample, asked)
     report(0.3)
 
     learner, losses = None, Losses()
@@ -84,7 +84,7 @@ def fit_forecaster(
     if lessons and enough and (steps or not forecaster.ensemble.prior):
         from chronocli.training.loop import Learner  # late, as it brings torch
 
-        learner = Learner(_with_members(forecaster, lessons, rng).ensemble, lessons, settings, rng)
+        learner = Learner(_with_members(forecaster, lessons, rng).ensemble, lessons, settings, rng, ample)
         ensemble, losses = learn(learner, steps, lambda share: report(0.3 + 0.55 * share))
         forecaster = replace(forecaster, ensemble=ensemble)
     elif not forecaster.ensemble.prior:

@@ -28,9 +28,7 @@ class Lessons:
         return self.batch.take(which), {name: array[which] for name, array in self.rows.items()}
 
 
-def prepare(
-    forecaster: Forecaster, readings: Readings, asked: list[Questions], ample: bool
-) -> tuple[Forecaster, Lessons | None]:
+def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) -> tuple[Forecaster, Lessons | None]:
     """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled."""
     questions = Questions(*(np.concatenate([getattr(part, name) for part in asked]) for name in ("row", "origin")))
     batches = list(forecaster.batches(readings, questions))
@@ -40,7 +38,7 @@ def prepare(
     del batches
     questions, context = questions.take(batch.question), batch.context
     stretch = np.repeat(np.arange(3), [len(part) for part in asked])[batch.question]
-    forecaster = replace(forecaster, ensemble=_with_inputs_settled(forecaster, batch, stretch == TRAIN, ample))
+    forecaster = replace(forecaster, ensemble=_with_inputs_settled(forecaster, batch, stretch == TRAIN))
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
     with np.errstate(over="ignore"):
         truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)
@@ -51,10 +49,10 @@ def prepare(
     return forecaster, Lessons(questions, stretch, readings.time[questions.row], batch, rows)
 
 
-def _with_inputs_settled(forecaster: Forecaster, batch: Batch, train: np.ndarray, ample: bool) -> Ensemble:
-    """Members read the inputs that vary only if the data is `ample`. With less, the prior's digest of them is safer."""
+def _with_inputs_settled(forecaster: Forecaster, batch: Batch, train: np.ndarray) -> Ensemble:
+    """With no prior to digest the inputs, members read those that vary."""
     ensemble, layout = forecaster.ensemble, forecaster.layout
-    if not ensemble.weights and (ample or not ensemble.prior) and train.any():
+    if not ensemble.weights and not ensemble.prior and train.any():
         ensemble = replace(ensemble, shown=tuple(np.flatnonzero(np.ptp(batch.context.inputs[train], axis=0)).tolist()))
     if batch.tokens and layout.reader:
         _, count, channels = batch.tokens.values.shape

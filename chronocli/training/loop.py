@@ -11,20 +11,25 @@ from torch.optim.adamw import adamw  # the optimiser classes would import the co
 from chronocli.nets.device import chosen_device
 from chronocli.nets.ensemble import READER, Ensemble, for_members
 from chronocli.nets.members import run_members
+from chronocli.scoring.levels import MEDIAN
 from chronocli.settings import ModelSettings
 from chronocli.training.lessons import Lessons
 from chronocli.training.loss import pinball
 from chronocli.training.sampler import LEADS
 
 _DECAY = 0.1
+_AMPLE_BOOST = 2.5  # of the learning rate
 _UNSEEN_SERIES = 0.1  # the share of questions asked without the series' embedding
 
 
 class Learner:
     """Holds the weights while they learn. What it hands out is their running mean, which is steadier."""
 
-    def __init__(self, ensemble: Ensemble, lessons: Lessons, settings: ModelSettings, rng: np.random.Generator) -> None:
+    def __init__(
+        self, ensemble: Ensemble, lessons: Lessons, settings: ModelSettings, rng: np.random.Generator, ample: bool
+    ) -> None:
         self.ensemble, self.lessons, self.settings, self.rng = ensemble, lessons, settings, rng
+        self.boldness = _AMPLE_BOOST if ample and not ensemble.reader else 1
         self.device = chosen_device(
             settings.device, settings.arch != "mlp" or settings.hidden * settings.members > 1024
         )
@@ -66,7 +71,7 @@ class Learner:
         # Nudging the prior takes smaller steps than learning from nothing, as a reader does.
         nudged = sum(not name.startswith(READER) for name in self.weights) if self.ensemble.prior else 0
         with torch.no_grad():
-            for some, boost in ((slice(nudged), 1), (slice(nudged, None), 3)):
+            for some, boost in ((slice(nudged), self.boldness), (slice(nudged, None), 3)):
                 adamw(
                     weights[some], gradients[some], self.moments[0][some], self.moments[1][some], [], self.counts[some],
                     lr=pace * boost * self.settings.learning_rate, weight_decay=_DECAY, beta1=0.9, beta2=0.98, eps=1e-8,
@@ -99,7 +104,12 @@ class Learner:
             mask = self.rng.random((settings.members, len(which), settings.hidden), np.float32) >= settings.dropout
             kept = self._tensor(mask) / (1 - settings.dropout)
         forecast = run_members(torch, self.weights, self.ensemble.time_code, rows, kept)
-        return (pinball(torch, forecast, rows["truth"]) * rows["weight"]).mean()
+        return (pinball(torch, forecast, rows["truth"]) * rows["weight"] * self._ease(forecast)).mean()
+
+    def _ease(self, forecast: Tensor) -> Tensor | float:
+        """Beside a prior, easy questions count for more: what is left to learn shows through less noise."""
+        width = (forecast[..., MEDIAN + 4] - forecast[..., MEDIAN - 4]).detach().mean(0)
+        return (width + 0.1) ** -0.6 if self.ensemble.prior else 1.0
 
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(np.require(array, requirements=["C", "W"])).to(self.device)
