@@ -8,7 +8,6 @@ from chronocli.training.lessons import VALIDATION, Lessons
 from chronocli.training.loss import pinball
 
 _TRUSTS = np.linspace(0, 1, 11)
-_USUAL = (0.1, 0.25), (0.35, 0.1)
 
 
 def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> Calibration:
@@ -32,7 +31,7 @@ def _choose_trust(
     prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, ample: bool
 ) -> float:
     """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it from the usual."""
-    usual, pull = _USUAL[bool(ample)]
+    usual, pull = (0.35, 0.1) if ample else (0.25, 0.2)
     losses = np.array(
         [pinball(np, prior + trust * (members - prior), rows["truth"]) @ rows["weight"] for trust in _TRUSTS]
     )

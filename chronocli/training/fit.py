@@ -22,11 +22,9 @@ from chronocli.training.fit_guide import fit_guides
 from chronocli.training.lessons import TEST, TRAIN, VALIDATION, Lessons, prepare
 from chronocli.training.plan import plan
 from chronocli.training.sampler import Sampler, bounded
-from chronocli.training.schedule import Losses, is_ample, learn, learn_the_rest, usual_steps
+from chronocli.training.schedule import Losses, is_ample, learn, learn_the_rest, usual_questions, usual_steps
 
 _STRETCHES = {"train": TRAIN, "validation": VALIDATION, "test": TEST}
-_QUESTIONS_PER_STEP = 160
-_TRAIN_QUESTIONS = 2000, 60_000  # fewest and most
 _CHECK_QUESTIONS = 4000
 
 
@@ -69,24 +67,21 @@ def fit_forecaster(
         guides = fit_guides(sample, layout, split, by_clock=bool(steps and forecaster.ensemble.prior))
         layout, final_layout = (replace(layout, guide=each) for each in guides)
 
-    asked = [sampler.random(int(np.clip(_QUESTIONS_PER_STEP * steps, *_TRAIN_QUESTIONS)), split.train_end)]
+    asked = [sampler.random(usual_questions(forecaster, steps), split.train_end)]
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.train_end, split.validation_end))
     asked.append(sampler.rolling(_CHECK_QUESTIONS, split.validation_end, split.end))
-    forecaster, lessons = prepare(replace(forecaster, layout=layout), sample, asked)
+    forecaster, lessons = prepare(replace(forecaster, layout=layout, correction=None), sample, asked)
     report(0.3)
 
-    learner, losses = None, Losses()
+    learner, losses, final_correction = None, Losses(), None
     enough = lessons and len(lessons.of(TRAIN)) and len(lessons.of(VALIDATION))
-    early = final = None
-    if lessons and enough and forecaster.ensemble.prior and steps:
-        early, final = fit_corrections(forecaster, lessons)
-    forecaster = replace(forecaster, correction=early)
     if lessons and enough and (steps or not forecaster.ensemble.prior):
+        correction, final_correction = fit_corrections(forecaster, lessons)
         from chronocli.training.loop import Learner  # late, as it brings torch
 
         learner = Learner(_with_members(forecaster, lessons, rng).ensemble, lessons, settings, rng, ample)
         ensemble, losses = learn(learner, steps, lambda share: report(0.3 + 0.55 * share))
-        forecaster = replace(forecaster, ensemble=ensemble)
+        forecaster = replace(forecaster, ensemble=ensemble, correction=correction)
     elif not forecaster.ensemble.prior:
         raise DataError(
             "There are too few readings to learn from without the prior. Leave out --no-prior and --no-history."
@@ -98,7 +93,7 @@ def fit_forecaster(
     if learner:
         forecaster = replace(forecaster, ensemble=learn_the_rest(learner, forecaster.ensemble, losses))
     report(1.0)
-    return Fit(replace(forecaster, layout=final_layout, correction=final), checks, losses)
+    return Fit(replace(forecaster, layout=final_layout, correction=final_correction), checks, losses)
 
 
 def _with_members(forecaster: Forecaster, lessons: Lessons, rng: np.random.Generator) -> Forecaster:

@@ -20,15 +20,17 @@ _STEPS = (3.2, 4.1)  # from a slope of the loss to a move, and to a widening: a 
 
 def fit_corrections(forecaster: Forecaster, lessons: Lessons) -> tuple[Correction | None, Correction | None]:
     """One that has seen the train stretch alone, and one that has seen them all. None where the prior does as well."""
+    if not forecaster.ensemble.prior:
+        return None, None
     train = lessons.of(TRAIN)
     correction = _with_axes(forecaster, lessons, train[:: len(train) // 4000 + 1])
-    folds = np.array_split(train[np.argsort(lessons.time[train], kind="stable")], min(FOLDS, len(train)))
-    grams = np.array([_mean_gram(forecaster, correction, lessons, which) for which in folds]) / len(folds)
+    folds = np.array_split(train[np.argsort(lessons.time[train], kind="stable")], FOLDS)
+    grams = np.array([_mean_gram(forecaster, correction, lessons, which) for which in folds]) / FOLDS
     early, late = grams.sum(0), _mean_gram(forecaster, correction, lessons, np.flatnonzero(lessons.stretch != TRAIN))
 
     apart = np.array([[ridge(early - gram, penalty, 2) for gram in grams] for penalty in _PENALTIES])
     gains = np.array([list(map(gain, weights, grams)) for weights in apart])
-    gains = gains.sum(1) - gains.std(1) * len(folds) / (FOLDS - 1) ** 0.5  # less a standard error, as one fold may be luck
+    gains = gains.sum(1) - gains.std(1, ddof=1) * FOLDS**0.5  # less a standard error, as one fold may be luck
     averaged = apart.mean(1)
     late_gains = (1 - _LATE_SHARE) * gains + _LATE_SHARE * np.array([gain(weights, late) for weights in averaged])
     both = (1 - _LATE_SHARE) * early + _LATE_SHARE * late

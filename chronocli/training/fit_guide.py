@@ -17,10 +17,10 @@ from chronocli.training.sampler import Split
 
 _ROWS = 16_000
 _LEAST_GAIN = 0.07  # of the squared error that the clock leaves
-_LEAST_CLOCK_GAIN = 0.2
+_LEAST_CLOCK_GAIN = 0.2  # of the whole squared error
 _SHORTEST_LAG = 0.15  # horizons
 _SPELL = 3  # horizons
-_SLOW_SHARE = 0.25
+_SLOW_SHARE = 0.25  # of what differs between spells is kept
 _PENALTIES = (2.0, 10.0, 50.0)
 
 
@@ -57,7 +57,7 @@ def _fit(
     table -= (1 - _SLOW_SHARE) * _means(table, np.union1d(firsts, spells + 1))
     ends = np.append(np.quantile(time[stretch == 0], np.arange(1, FOLDS) / FOLDS, method="lower"), split.train_end)
     fold = np.searchsorted(ends, time)
-    *grams, late = (gram_of(table[:, fold == each].T) for each in range(FOLDS + 1))
+    *grams, late = (gram_of(table.compress(fold == each, 1).T) for each in range(FOLDS + 1))
     train = np.sum(grams, 0)
 
     def solve(gram: np.ndarray, penalty: float, size: int = len(terms)) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""How long the members learn, and on which stretches."""
+"""How long the members learn, from how many questions, and on which stretches."""
 
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,11 @@ def usual_steps(forecaster: Forecaster, cases: float) -> int:
         return int(np.clip(cases / 4, 400, 1500))
     steps = int(np.clip(cases / 50, 30, 130)) if cases >= _FEWEST_CASES else 0
     return steps * (4 if forecaster.layout.reader else 1)  # a reader starts from nothing
+
+
+def usual_questions(forecaster: Forecaster, steps: int) -> int:
+    """How many to draw from the train stretch. Learning from nothing takes more."""
+    return int(np.clip(4000 + 80 * steps if forecaster.ensemble.prior and steps else 160 * steps, 2000, 60_000))
 
 
 def learn(learner: "Learner", steps: int, progress: Progress) -> tuple[Ensemble, Losses]:

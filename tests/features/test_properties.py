@@ -28,14 +28,14 @@ def series(draw):
     return time, values
 
 
-@pytest.fixture(scope="module")
-def model():
+@pytest.fixture(scope="module", params=[("6h", ("price",)), ("18h", ())], ids=["long lead", "short lead"])
+def model(request):
     hours = times(600)
     lead = noise(1200)
     values = np.tile(daily(hours), 2) + 9 * np.roll(lead, 6)
     readings = readings_of((hours, values[:600]), (hours, values[600:]), lead=lead, price=noise(1200, 1))
-    model = train(readings, hours[-1], "6h", known=("price",), past=("lead",), steps=30)
-    assert model.layout.guide.leaders
+    model = train(readings, hours[-1], *request.param, past=("lead",), steps=30)
+    assert model.layout.guide.leaders and model.correction
     return replace(model, calibration=replace(model.calibration, trust=1.0))
 
 
@@ -52,7 +52,9 @@ def next_rows(time, share):
 
 def assert_same(changed, answers):
     assert np.isfinite(answers).all()
-    assert (np.abs(changed - answers) <= 2e-3 * width(answers)[:, None] + 1e-9 * np.abs(answers)).all()
+    # A floor can leave the 80% interval with no width.
+    size = np.maximum(width(answers), np.ptp(answers, axis=1) / 20)
+    assert (np.abs(changed - answers) <= 2e-3 * size[:, None] + 1e-9 * np.abs(answers)).all()
 
 
 @quick

@@ -1,0 +1,56 @@
+"""Which files get a guide, and what it makes of their columns."""
+
+import numpy as np
+import pytest
+
+from chronocli.data.spans import parse_span
+from chronocli.data.units import HOUR
+from chronocli.features.panel import Panel
+from chronocli.training.fit_guide import fit_guides
+from chronocli.training.sampler import Sampler
+from tests.made_up import daily, deviation, noise, readings_of, rolling, times, train
+
+HOURS = times(24 * 90)
+PATTERNED = HOURS, daily(HOURS) + 15 * noise(len(HOURS))
+
+
+def expected(guide, readings):
+    return guide.expected(Panel(readings, readings.offsets[:-1], readings.offsets[1:], guide.known))
+
+
+@pytest.mark.parametrize(
+    ("series", "guided"),
+    [([PATTERNED], True), ([(HOURS, np.cumsum(noise(len(HOURS))))], False), ([PATTERNED, PATTERNED], False)],
+    ids=["a daily pattern", "a random walk", "several series"],
+)
+def test_the_clock_alone_guides_one_series_with_a_daily_pattern(series, guided):
+    assert bool(train(readings_of(*series), HOURS[-1], "1d", steps=2).layout.guide) == guided
+
+
+def test_a_column_counts_for_what_it_does_within_a_few_horizons():
+    """Over weeks the column and the target drift apart by chance. Hour by hour, it raises the target."""
+    quick, slow = noise(len(HOURS)), 2 * np.sin(np.arange(len(HOURS)) / 70)
+    readings = readings_of((HOURS, quick - slow + 0.1 * noise(len(HOURS), 1)), column=quick + slow)
+    guide = train(readings, HOURS[-1], "6h", known=("column",)).layout.guide
+    assert np.corrcoef(np.diff(expected(guide, readings)), np.diff(quick))[0, 1] > 0.98
+
+
+def test_training_rows_are_guided_by_weights_that_have_not_seen_them():
+    misses = noise(len(HOURS))
+    columns = {f"c{seed}": noise(len(HOURS), seed) for seed in range(1, 7)}
+    readings = readings_of((HOURS, misses + 0.5 * columns["c1"]), **columns)
+    layout = train(readings, HOURS[-1], "6h", known=tuple(columns)).layout
+    split = Sampler(readings, parse_span("6h", "--horizon"), np.random.default_rng(0)).split()
+    early, final = fit_guides(readings, layout, split, by_clock=False)
+    likeness = [np.corrcoef(expected(guide, readings), misses)[0, 1] for guide in (early, final)]
+    assert abs(likeness[0]) < 0.06 and likeness[1] > 0.1
+
+
+def test_a_column_that_leads_by_part_of_the_horizon_helps_that_part():
+    lead = noise(len(HOURS))
+    readings = readings_of((HOURS, daily(HOURS) + 9 * np.roll(lead, 8) + noise(len(HOURS), 1)), lead=lead)
+    questions = rolling(readings, HOURS[24 * 80 : -25 : 5], 24 * HOUR)
+    answers = train(readings, HOURS[24 * 80], "1d", past=("lead",), steps=10).quantiles(readings, questions)
+    near, truth = readings.time[questions.row] - questions.origin <= 8 * HOUR, readings.value[questions.row]
+    assert deviation(answers[near], truth[near]) < 2
+    assert deviation(answers[~near], truth[~near]) < 1.15 * 9 * 0.8  # of the column's own noise
