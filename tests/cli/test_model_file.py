@@ -42,7 +42,7 @@ def assert_refused(run, words):
 def test_a_model_holds_json_safetensors_and_parquet(trained):
     contents = members()
     assert list(contents) == [MANIFEST, WEIGHTS, HISTORY]
-    assert json.loads(contents[MANIFEST])["format"] == 2
+    assert json.loads(contents[MANIFEST])["format"] == 3
     assert safetensors.numpy.load(contents[WEIGHTS]) and len(pq.read_table(io.BytesIO(contents[HISTORY]))) == 1008
 
 
