@@ -13,6 +13,8 @@ from chronocli.training.ridge import FOLDS, gain, gram_of, ridge
 
 _OFFERS, _COLUMNS, _MOODS = 64, 48, 24
 _PENALTIES = np.array([12.0, 3.0, 0.8, 0.2, 0.05])
+_SPELL, _MOST_SPELLS = 8, 150  # horizons in one, and spells in all
+_DRIFT_PENALTY = 5
 _LATE_SHARE = 0.35  # of the final weight is on the validation and test stretches
 _INNER = slice(2, -2)  # of the levels; the tails are too seldom crossed to teach much
 _STEPS = (3.2, 4.1)  # from a slope of the loss to a move, and to a widening: a little short of Newton's steps
@@ -67,4 +69,18 @@ def _mean_gram(forecaster: Forecaster, correction: Correction, lessons: Lessons,
     table = np.hstack([correction.terms(prior, batch, rows, forecaster.ensemble.time_code), aims], dtype=np.float32)
     stakes = rows["weight"][:, None] * spread_of(prior) + 1e-9
     stakes = np.minimum(stakes, 4 * stakes.mean())
-    return gram_of(table * np.sqrt(stakes / stakes.sum()))
+    stakes /= stakes.sum()
+    gram = gram_of(table * np.sqrt(stakes))
+    spell = max(_SPELL * min(forecaster.layout.scales.usual_reach, 2**59), np.ptp(lessons.time) // _MOST_SPELLS)
+    gram[:-2, :-2] += _DRIFT_PENALTY * _between_spells(table[:, :-2], stakes[:, 0], lessons.time[which] // spell)
+    return gram
+
+
+def _between_spells(terms: np.ndarray, weights: np.ndarray, spell: np.ndarray) -> np.ndarray:
+    """The products of the terms' means over each spell.
+
+    What drifts with the season has shown few values, and may next show one far outside them. Penalising these products
+    keeps the correction from taking a spring's warming for a habit.
+    """
+    shares = (spell == np.unique(spell)[:, None]) * weights
+    return gram_of(shares / np.sqrt(shares.sum(1, keepdims=True)) @ terms)

@@ -17,7 +17,7 @@ from chronocli.training.sampler import Split
 
 _ROWS = 16_000
 _LEAST_GAIN = 0.07  # of the squared error that the clock leaves
-_LEAST_CLOCK_GAIN = 0.2  # of the whole squared error
+_LEAST_WEEKDAY_GAIN = 0.015
 _SHORTEST_LAG = 0.15  # horizons
 _SPELL = 3  # horizons
 _SLOW_SHARE = 0.25  # of what differs between spells is kept
@@ -27,7 +27,7 @@ _PENALTIES = (2.0, 10.0, 50.0)
 def fit_guides(readings: Readings, layout: Layout, split: Split, by_clock: bool) -> tuple[Guide | None, Guide | None]:
     """One guide that has seen the train stretch alone, and one that has seen every row.
 
-    With `by_clock`, one series with a clear daily pattern gets a guide even if no column helps.
+    With `by_clock`, one series whose weekdays differ gets a guide even if no column helps.
     """
     scales, leaders = layout.scales, _guiding(layout)
     by_clock &= readings.series_count == 1 and scales.calendar and scales.spacing < DAY / 4
@@ -66,12 +66,18 @@ def _fit(
     def error(weights: np.ndarray, gram: np.ndarray) -> float:
         return float(gram[-1, -1] - gain(weights[:, None], gram)[0])
 
+    def error_apart(size: int) -> float:
+        return sum(error(solve(train - gram, _PENALTIES[-1], size), gram) for gram in grams)
+
+    # One shape for all days is better read from the latest days, which follow the season. Seven need a longer memory.
+    weekdays_differ = by_clock and error_apart(of_clock) < (1 - _LEAST_WEEKDAY_GAIN) * error_apart(of_clock // 8)
+
     def terms_worth_using(gram: np.ndarray) -> int:
         """Columns that add next to nothing to the clock would only add noise."""
         left = error(solve(gram, _PENALTIES[0], of_clock), gram)
         if error(solve(gram, penalty), gram) < (1 - _LEAST_GAIN) * left:
             return len(terms)
-        return of_clock * (by_clock and left < (1 - _LEAST_CLOCK_GAIN) * gram[-1, -1])
+        return of_clock * weekdays_differ
 
     def with_weights(each: list[np.ndarray], until: tuple[int, ...]) -> Guide:
         weights = np.array(each)

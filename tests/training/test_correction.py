@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from chronocli.data.roles import Roles
 from chronocli.data.units import DAY, HOUR
@@ -51,6 +52,15 @@ def test_bands_narrow_when_a_known_column_promises_calm():
 @pytest.mark.parametrize("seed", range(3))
 def test_a_random_walk_is_left_alone(seed):
     readings = readings_of((HOURS, np.cumsum(noise(len(HOURS), seed))))
+    corrected, plain, rows = with_and_without(readings)
+    assert deviation(corrected, readings.value[rows]) < 1.02 * deviation(plain, readings.value[rows])
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_rise_through_training_is_not_taken_for_a_habit(seed):
+    season = -0.5 * np.abs(HOURS - CUTOFF) / DAY
+    weather = lfilter([0.3], [1, -0.98], noise(len(HOURS), seed))
+    readings = readings_of((HOURS, daily(HOURS, amplitude=3) + season + weather))
     corrected, plain, rows = with_and_without(readings)
     assert deviation(corrected, readings.value[rows]) < 1.02 * deviation(plain, readings.value[rows])
 

@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 
 from chronocli.data.spans import parse_span
-from chronocli.data.units import HOUR
+from chronocli.data.units import DAY, HOUR
 from chronocli.features.panel import Panel
 from chronocli.training.fit_guide import fit_guides
 from chronocli.training.sampler import Sampler
 from tests.made_up import daily, deviation, noise, readings_of, rolling, times, train
 
 HOURS = times(24 * 90)
-PATTERNED = HOURS, daily(HOURS) + 15 * noise(len(HOURS))
+DAILY = HOURS, daily(HOURS) + 15 * noise(len(HOURS))
+WEEKLY = HOURS, daily(HOURS, amplitude=np.where(HOURS // DAY % 7 < 2, 5, 40)) + 15 * noise(len(HOURS))
 
 
 def expected(guide, readings):
@@ -20,10 +21,10 @@ def expected(guide, readings):
 
 @pytest.mark.parametrize(
     ("series", "guided"),
-    [([PATTERNED], True), ([(HOURS, np.cumsum(noise(len(HOURS))))], False), ([PATTERNED, PATTERNED], False)],
-    ids=["a daily pattern", "a random walk", "several series"],
+    [([WEEKLY], True), ([DAILY], False), ([(HOURS, np.cumsum(noise(len(HOURS))))], False), ([WEEKLY, WEEKLY], False)],
+    ids=["weekdays differ", "all days alike", "a random walk", "several series"],
 )
-def test_the_clock_alone_guides_one_series_with_a_daily_pattern(series, guided):
+def test_the_clock_alone_guides_one_series_whose_weekdays_differ(series, guided):
     assert bool(train(readings_of(*series), HOURS[-1], "1d", steps=2).layout.guide) == guided
 
 
