@@ -12,6 +12,7 @@ from benchmarks.accuracy import Trial, trial_of
 from benchmarks.judges.tasks import chosen_tasks
 from benchmarks.replay import replayed
 from chronocli.features import context
+from chronocli.training import fit
 
 SEEDS = range(3)
 
@@ -24,11 +25,22 @@ def without_look_backs(trial: Trial, seed: int) -> dict[str, float]:
         return trial.run(seed=seed)
 
 
+def without_correction(trial: Trial, seed: int) -> dict[str, float]:
+    with mock.patch.object(fit, "fit_corrections", return_value=(None, None)):
+        return trial.run(seed=seed)
+
+
 def ratios(trial: Trial, seed: int) -> dict[str, float]:
     default = trial.train(seed=seed)
     scores = {
         "default": trial.score(default.quantiles(trial.readings, trial.questions)),
         "with replay": trial.score(replayed(default, trial.readings, trial.questions)),
+        "without the correction": without_correction(trial, seed),
+        "without the members": trial.score(
+            replace(default, calibration=replace(default.calibration, trust=0.0)).quantiles(
+                trial.readings, trial.questions
+            )
+        ),
         "without ChronoVec": trial.run(seed=seed, encoding="none"),
         "without look-backs": without_look_backs(trial, seed),
         "without the prior": trial.run(seed=seed, prior=False, steps=300),

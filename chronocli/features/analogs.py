@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.fft import irfft, rfft
 
-from chronocli.features.strips import AHEAD, PAST, Strips
+from chronocli.features.scales import PAST
+from chronocli.features.strips import AHEAD, Strips
 
 # (patches of run-up, whether only its shape must match and not its level, whether the phase must match too)
 _KINDS = ((6, False, False), (24, True, False), (24, False, True), (72, True, True))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from chronocli.features.strips import AHEAD, PAST, Strips
+from chronocli.features.scales import PAST
+from chronocli.features.strips import AHEAD, Strips
 
 _TRIALS = 128
 # A blend is fitted to a band of leads. Fitted to one, it would lean on that lead's place in the cycle.

@@ -11,7 +11,7 @@ from chronocli.features.origins import context_span
 EDITION = 2  # the first had no strips and no like cycles; its saved models and `anomalies` use it
 YEARS_BACK = 6
 CYCLES_BACK = 12
-PATCHES_BACK = 728  # in a strip; two years of days
+PAST = 728  # patches in a strip; two years of days
 
 
 @dataclass(frozen=True)
@@ -35,5 +35,5 @@ class Scales:
         """How much history is worth keeping for the look-backs. Dense series give up the oldest years."""
         span = context_span(spacing, self.reach(spacing), self.calendar)
         dated = np.select([spacing < MINUTE, spacing < 0.4 * HOUR], [12 * WEEK, 60 * WEEK], (YEARS_BACK + 1) * YEAR)
-        strip = np.minimum(spacing, 2**52) * PATCHES_BACK * (self.edition > 1)
+        strip = np.minimum(spacing, 2**52) * PAST * (self.edition > 1)
         return np.maximum(np.maximum(12 * span, strip), np.maximum(dated * self.calendar, 2 * CYCLES_BACK * self.cycle))

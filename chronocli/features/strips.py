@@ -8,9 +8,8 @@ import numpy as np
 from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.origins import Origins
-from chronocli.features.scales import PATCHES_BACK, Scales
+from chronocli.features.scales import PAST, Scales
 
-PAST = PATCHES_BACK
 AHEAD = 72  # a lead is at most one and a half reaches
 _PER_REACH = 48.5
 _PER_CYCLE = np.array([*range(2, 33), 36, 48, 52, 72, 96, 144, 288])  # few, so that origins share one

@@ -33,10 +33,10 @@ class Correction:
         return np.hstack([offered, columns, mood, gated, 4.5 * _of_time(batch.clock, rows["time"], time_code)])
 
     def applied(self, prior: np.ndarray, batch: Batch, rows: dict[str, np.ndarray], time_code: TimeCode) -> np.ndarray:
-        """The corrected quantiles, in local units."""
+        """The corrected quantiles, in local units. The limits are for moments unlike any that it learned from."""
         move, widening = (self.terms(prior, batch, rows, time_code) @ self.weights).T[..., None]
         middle = prior[:, [MEDIAN]]
-        return middle + move * spread_of(prior) + (prior - middle) * np.exp(widening.clip(-1, 1))
+        return middle + move.clip(-3, 3) * spread_of(prior) + (prior - middle) * np.exp(widening.clip(-1, 1))
 
 
 def spread_of(prior: np.ndarray) -> np.ndarray:

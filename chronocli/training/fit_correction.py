@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from chronocli.training.ridge import FOLDS, gain, gram_of, ridge
 
 _OFFERS, _COLUMNS, _MOODS = 64, 48, 24
 _PENALTIES = np.array([12.0, 3.0, 0.8, 0.2, 0.05])
-_SPELL, _MOST_SPELLS = 8, 150  # horizons in one, and spells in all
+_SPELL = 8  # horizons
+_FEW_SPELLS, _MOST_SPELLS = 20, 150
 _DRIFT_PENALTY = 5
 _LATE_SHARE = 0.35  # of the final weight is on the validation and test stretches
 _INNER = slice(2, -2)  # of the levels; the tails are too seldom crossed to teach much
@@ -27,8 +29,12 @@ def fit_corrections(forecaster: Forecaster, lessons: Lessons) -> tuple[Correctio
     train = lessons.of(TRAIN)
     correction = _with_axes(forecaster, lessons, train[:: len(train) // 4000 + 1])
     folds = np.array_split(train[np.argsort(lessons.time[train], kind="stable")], FOLDS)
-    grams = np.array([_mean_gram(forecaster, correction, lessons, which) for which in folds]) / FOLDS
-    early, late = grams.sum(0), _mean_gram(forecaster, correction, lessons, np.flatnonzero(lessons.stretch != TRAIN))
+    span = float(np.ptp(lessons.time[train]))
+    spell = lessons.time // max(_SPELL * float(forecaster.layout.scales.usual_reach), span / _MOST_SPELLS)
+    drift_penalty = _DRIFT_PENALTY * min(_FEW_SPELLS / len(np.unique(spell[train])), 1)
+    gram_for = partial(_mean_gram, forecaster, correction, lessons, spell=spell, drift_penalty=drift_penalty)
+    grams = np.array([gram_for(which) for which in folds]) / FOLDS
+    early, late = grams.sum(0), gram_for(np.flatnonzero(lessons.stretch != TRAIN))
 
     apart = np.array([[ridge(early - gram, penalty, 2) for gram in grams] for penalty in _PENALTIES])
     gains = np.array([list(map(gain, weights, grams)) for weights in apart])
@@ -42,14 +48,15 @@ def fit_corrections(forecaster: Forecaster, lessons: Lessons) -> tuple[Correctio
         weights *= gains.max(0) > 0
         return replace(correction, weights=weights.astype(np.float32)) if weights.any() else None
 
-    return best(gains, averaged.__getitem__), best(late_gains, lambda each: ridge(both, 1.25 * _PENALTIES[each], 2))
+    penalties = _PENALTIES * FOLDS / (FOLDS - 1)  # as strong beside all the folds as they were beside all but one
+    return best(gains, lambda each: averaged[each]), best(late_gains, lambda each: ridge(both, penalties[each], 2))
 
 
 def _with_axes(forecaster: Forecaster, lessons: Lessons, which: np.ndarray) -> Correction:
     batch, rows = lessons.part(which)
     usual = rows["base"].mean(0)
     moods = _axes(rows["base"] - usual, _MOODS)
-    moods /= (rows["base"] @ moods[:, 0]).std() + 1e-3
+    moods /= max((rows["base"] @ moods[:, 0]).std(), 1)
     offered = _axes(offers(forecaster.by_prior(batch, rows), batch), _OFFERS)
     return Correction(offered, 2 * _axes(rows["columns"], _COLUMNS), moods, usual @ moods, np.zeros((0, 2)))
 
@@ -58,7 +65,14 @@ def _axes(table: np.ndarray, most: int) -> np.ndarray:
     return np.linalg.eigh(table.T @ table).eigenvectors[:, ::-1][:, :most].copy()
 
 
-def _mean_gram(forecaster: Forecaster, correction: Correction, lessons: Lessons, which: np.ndarray) -> np.ndarray:
+def _mean_gram(
+    forecaster: Forecaster,
+    correction: Correction,
+    lessons: Lessons,
+    which: np.ndarray,
+    spell: np.ndarray,
+    drift_penalty: float,
+) -> np.ndarray:
     """The mean products of the terms and the two aims. A question counts by how much can be lost on it."""
     batch, rows = lessons.part(which)
     prior, context = forecaster.by_prior(batch, rows), batch.context
@@ -71,8 +85,7 @@ def _mean_gram(forecaster: Forecaster, correction: Correction, lessons: Lessons,
     stakes = np.minimum(stakes, 4 * stakes.mean())
     stakes /= stakes.sum()
     gram = gram_of(table * np.sqrt(stakes))
-    spell = max(_SPELL * min(forecaster.layout.scales.usual_reach, 2**59), np.ptp(lessons.time) // _MOST_SPELLS)
-    gram[:-2, :-2] += _DRIFT_PENALTY * _between_spells(table[:, :-2], stakes[:, 0], lessons.time[which] // spell)
+    gram[:-2, :-2] += drift_penalty * _between_spells(table[:, :-2], stakes[:, 0], spell[which])
     return gram
 
 
