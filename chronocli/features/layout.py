@@ -130,7 +130,7 @@ class Layout:
     def _columns(self, panel: Panel, rows: np.ndarray, cap: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         parts = [leader_inputs(panel, rows, cap, self.leaders, self.scales)]
         parts.append(np.nan_to_num(encode(self.constant, panel.readings.columns, panel.source[cap - 1])))
-        if self.moves:
+        if self.moves and (self.known or self.leaders):
             parts.append(moves_since_origin(panel, rows, cap, self.leaders, self.scales))
         if not self.known:
             return np.hstack(parts), np.zeros(len(rows))

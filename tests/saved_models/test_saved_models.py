@@ -31,3 +31,11 @@ def test_a_format_1_model_can_be_refitted_and_saved_again(chrono):
     after = chrono("predict").rows()
     assert chronocli.load("model.chrono").forecaster.ensemble.prior == 1
     assert after["forecast"].to_numpy() == pytest.approx(before["forecast"].to_numpy(), rel=0.3, abs=10)
+
+
+def test_a_format_2_model_with_known_columns_can_be_refitted(chrono):
+    shutil.copy(HERE / "format-2.chrono", "model.chrono")
+    samples = HERE.parents[1] / "sample_data"
+    assert chrono(f"update {samples / 'energy.csv'} --refit").status == 0
+    after = chrono(f"predict --known-from {samples / 'energy_weather.csv'}").rows()
+    assert after["forecast"].to_numpy() == pytest.approx(pd.read_csv(HERE / "format-2.csv")["forecast"], rel=0.05)
