@@ -178,7 +178,7 @@ FURTHER = [
     Task("airq-lead", changed(airq_with_lead("T"), "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
 ]
 
-# Fixed, with Chronos-2's scores, before the last changes to the design. Nothing may be chosen on them.
+# Fixed, with Chronos-2's scores, before the correction was designed. `docs/benchmarks.md` says what was chosen on them.
 HELD_OUT = [
     Task("airq-tin", changed(airq, "PT08.S1(CO)", "2005-02"), "h", (24, 168), 24, 50, 41),
     Task("bike-visitors", changed(bike, "casual"), "h", (168, 24), 24, 40, 101, ("temp", "hum", "workingday")),
