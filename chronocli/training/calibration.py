@@ -11,7 +11,7 @@ _TRUSTS = np.linspace(0, 1, 11)
 
 
 def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> Calibration:
-    if lessons is None or not len(checked := lessons.of(VALIDATION)):
+    if lessons is None or not len(checked := np.flatnonzero((lessons.stretch == VALIDATION) * lessons.rows["weight"])):
         return Calibration()
     ensemble, scales = forecaster.ensemble, forecaster.layout.scales
     batch, rows = lessons.part(checked)

@@ -79,6 +79,7 @@ def _mean_gram(
     # The aims are the slopes of the pinball loss as the quantiles move together, and apart. A bound holds some still.
     floor, ceiling = (((bound - context.loc) / context.scale)[:, None] for bound in (context.floor, context.ceiling))
     pushes = ((LEVELS - (rows["truth"][:, None] < prior)) * (prior > floor) * (prior < ceiling))[:, _INNER]
+    pushes *= rows["weight"][:, None] > 0
     aims = np.column_stack([pushes.mean(1), (pushes * normal_score(LEVELS[_INNER])).mean(1)]) * _STEPS
     table = np.hstack([correction.terms(prior, batch, rows, forecaster.ensemble.time_code), aims], dtype=np.float32)
     stakes = rows["weight"][:, None] * spread_of(prior) + 1e-9

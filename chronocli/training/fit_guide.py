@@ -72,12 +72,17 @@ def _fit(
     # One shape for all days is better read from the latest days, which follow the season. Seven need a longer memory.
     weekdays_differ = by_clock and error_apart(of_clock) < (1 - _LEAST_WEEKDAY_GAIN) * error_apart(of_clock // 8)
 
-    def terms_worth_using(gram: np.ndarray) -> int:
+    def habits_hold() -> bool:
+        """Whether the train stretch's week still explains the rows after it, at least half as well."""
+        week = solve(train, penalty, of_clock)[:, None]
+        return bool(gain(week, late)[0] * train[-1, -1] >= 0.5 * gain(week, train)[0] * late[-1, -1])
+
+    def terms_worth_using(gram: np.ndarray, clock_helps: bool) -> int:
         """Columns that add next to nothing to the clock would only add noise."""
         left = error(solve(gram, _PENALTIES[0], of_clock), gram)
         if error(solve(gram, penalty), gram) < (1 - _LEAST_GAIN) * left:
             return len(terms)
-        return of_clock * weekdays_differ
+        return of_clock * clock_helps
 
     def with_weights(each: list[np.ndarray], until: tuple[int, ...]) -> Guide:
         weights = np.array(each)
@@ -87,10 +92,10 @@ def _fit(
     apart = {penalty: [solve(train - gram, penalty) for gram in grams] for penalty in _PENALTIES}
     penalty = min(apart, key=lambda each: sum(map(error, apart[each], grams)))
     early = final = None
-    if size := terms_worth_using(train):
+    if size := terms_worth_using(train, weekdays_differ):
         folds = apart[penalty] if size == len(terms) else [solve(train - gram, penalty, size) for gram in grams]
         early = with_weights([*folds, solve(train, penalty, size)], tuple(ends.tolist()))
-    if size := terms_worth_using(train + late):
+    if size := terms_worth_using(train + late, weekdays_differ and habits_hold()):
         final = with_weights([solve(train + late, penalty, size)], ())
     return early, final
 

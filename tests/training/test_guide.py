@@ -21,8 +21,14 @@ def expected(guide, readings):
 
 @pytest.mark.parametrize(
     ("series", "guided"),
-    [([WEEKLY], True), ([DAILY], False), ([(HOURS, np.cumsum(noise(len(HOURS))))], False), ([WEEKLY, WEEKLY], False)],
-    ids=["weekdays differ", "all days alike", "a random walk", "several series"],
+    [
+        ([WEEKLY], True),
+        ([DAILY], False),
+        ([(HOURS, np.cumsum(noise(len(HOURS))))], False),
+        ([WEEKLY, WEEKLY], False),
+        ([(HOURS, np.where(np.arange(len(HOURS)) < 1760, WEEKLY[1], 200 - WEEKLY[1]))], False),
+    ],
+    ids=["weekdays differ", "all days alike", "a random walk", "several series", "habits have changed"],
 )
 def test_the_clock_alone_guides_one_series_whose_weekdays_differ(series, guided):
     assert bool(train(readings_of(*series), HOURS[-1], "1d", steps=2).layout.guide) == guided

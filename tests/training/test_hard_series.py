@@ -191,3 +191,11 @@ def test_past_only_column_that_leads_the_target_is_used(effect):
         deviation(model.quantiles(readings, questions), readings.value[questions.row]) for model in (using, blind)
     )
     assert with_it < 0.4 * without
+
+
+def test_a_sensor_that_read_one_value_through_training_gets_a_band_once_it_moves():
+    hours = times(1500)
+    readings = readings_of((hours, np.where(hours < hours[1150], 5, daily(hours) + 3 * noise(1500))))
+    questions = rolling(readings, hours[1250:-25:7], 24 * HOUR)
+    answers = train(readings, hours[1149], "1d", steps=40).quantiles(readings, questions)
+    assert coverage(answers, readings.value[questions.row]) > 0.7
