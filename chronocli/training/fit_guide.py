@@ -1,4 +1,4 @@
-"""The ridge regression behind the guide."""
+"""The rows and the terms that the guide is fitted to."""
 
 from dataclasses import replace
 
@@ -12,16 +12,14 @@ from chronocli.features.layout import Layout
 from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
 from chronocli.features.scales import Scales
-from chronocli.training.ridge import FOLDS, gain, gram_of, ridge
+from chronocli.training.guide_weights import chosen_weights
+from chronocli.training.ridge import FOLDS, gram_of
 from chronocli.training.sampler import Split
 
 _ROWS = 16_000
-_LEAST_GAIN = 0.07  # of the squared error that the clock leaves
-_LEAST_WEEKDAY_GAIN = 0.015
 _SHORTEST_LAG = 0.15  # horizons
 _SPELL = 3  # horizons
 _SLOW_SHARE = 0.25  # of what differs between spells is kept
-_PENALTIES = (2.0, 10.0, 50.0)
 
 
 def fit_guides(readings: Readings, layout: Layout, split: Split, by_clock: bool) -> tuple[Guide | None, Guide | None]:
@@ -57,47 +55,15 @@ def _fit(
     table -= (1 - _SLOW_SHARE) * _means(table, np.union1d(firsts, spells + 1))
     ends = np.append(np.quantile(time[stretch == 0], np.arange(1, FOLDS) / FOLDS, method="lower"), split.train_end)
     fold = np.searchsorted(ends, time)
-    *grams, late = (gram_of(table.compress(fold == each, 1).T) for each in range(FOLDS + 1))
-    train = np.sum(grams, 0)
+    *folds, late = (gram_of(table.compress(fold == each, 1).T) for each in range(FOLDS + 1))
+    early, final = chosen_weights(folds, late, of_clock, by_clock)
 
-    def solve(gram: np.ndarray, penalty: float, size: int = len(terms)) -> np.ndarray:
-        return np.pad(ridge(gram[-size - 1 :, -size - 1 :], penalty)[:, 0], (len(terms) - size, 0))
-
-    def error(weights: np.ndarray, gram: np.ndarray) -> float:
-        return float(gram[-1, -1] - gain(weights[:, None], gram)[0])
-
-    def error_apart(size: int) -> float:
-        return sum(error(solve(train - gram, _PENALTIES[-1], size), gram) for gram in grams)
-
-    # One shape for all days is better read from the latest days, which follow the season. Seven need a longer memory.
-    weekdays_differ = by_clock and error_apart(of_clock) < (1 - _LEAST_WEEKDAY_GAIN) * error_apart(of_clock // 8)
-
-    def habits_hold() -> bool:
-        """Whether the train stretch's week still explains the rows after it, at least half as well."""
-        week = solve(train, penalty, of_clock)[:, None]
-        return bool(gain(week, late)[0] * train[-1, -1] >= 0.5 * gain(week, train)[0] * late[-1, -1])
-
-    def terms_worth_using(gram: np.ndarray, clock_helps: bool) -> int:
-        """Columns that add next to nothing to the clock would only add noise."""
-        left = error(solve(gram, _PENALTIES[0], of_clock), gram)
-        if error(solve(gram, penalty), gram) < (1 - _LEAST_GAIN) * left:
-            return len(terms)
-        return of_clock * clock_helps
-
-    def with_weights(each: list[np.ndarray], until: tuple[int, ...]) -> Guide:
-        weights = np.array(each)
+    def guide_with(weights: np.ndarray | None, until: tuple[int, ...]) -> Guide | None:
+        if weights is None:
+            return None
         return replace(guide, weights=np.column_stack([weights, -weights @ usual]).astype(np.float32), until=until)
 
-    # Each fold of the train stretch is guided by the others, so that later learning sees the guide's real errors.
-    apart = {penalty: [solve(train - gram, penalty) for gram in grams] for penalty in _PENALTIES}
-    penalty = min(apart, key=lambda each: sum(map(error, apart[each], grams)))
-    early = final = None
-    if size := terms_worth_using(train, weekdays_differ):
-        folds = apart[penalty] if size == len(terms) else [solve(train - gram, penalty, size) for gram in grams]
-        early = with_weights([*folds, solve(train, penalty, size)], tuple(ends.tolist()))
-    if size := terms_worth_using(train + late, weekdays_differ and habits_hold()):
-        final = with_weights([solve(train + late, penalty, size)], ())
-    return early, final
+    return guide_with(early, tuple(ends.tolist())), guide_with(final, ())
 
 
 def _in_blocks(readings: Readings, scales: Scales, split: Split) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
