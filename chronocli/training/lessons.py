@@ -42,7 +42,7 @@ def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) 
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
     with np.errstate(over="ignore"):
         truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)
-    # A stretch of equal readings teaches only that nothing does, and the first move would then get no band.
+    # Equal readings teach only that nothing moves, and the first move would then get no band.
     still = ~context.candidates[:, :3].any(1) & ~context.adjustments.any(1) & bool(forecaster.ensemble.prior)
     rows |= {
         "truth": np.nan_to_num(truth).astype(np.float32),

@@ -53,7 +53,7 @@ def next_rows(time, share):
 def assert_same(changed, answers):
     assert np.isfinite(answers).all()
     # A floor can leave the 80% interval with no width.
-    size = np.maximum(width(answers), np.ptp(answers, axis=1) / 20)
+    size = np.where(width(answers) > 0, width(answers), np.ptp(answers, axis=1) / 20)
     assert (np.abs(changed - answers) <= 2e-3 * size[:, None] + 1e-9 * np.abs(answers)).all()
 
 
