@@ -42,6 +42,13 @@ def test_a_column_counts_for_what_it_does_within_a_few_horizons():
     assert np.corrcoef(np.diff(expected(guide, readings)), np.diff(quick))[0, 1] > 0.98
 
 
+def test_a_slow_swing_of_the_target_does_not_hide_a_column():
+    column = noise(len(HOURS))
+    readings = readings_of((HOURS, column + 8 * np.sin(np.arange(len(HOURS)) / 70)), column=column)
+    guide = train(readings, HOURS[-1], "6h", known=("column",)).layout.guide
+    assert guide and np.corrcoef(expected(guide, readings), column)[0, 1] > 0.95
+
+
 def test_training_rows_are_guided_by_weights_that_have_not_seen_them():
     misses = noise(len(HOURS))
     columns = {f"c{seed}": noise(len(HOURS), seed) for seed in range(1, 7)}
