@@ -135,18 +135,14 @@ def etth1(folder: Path) -> pd.DataFrame:
     return raw.assign(time=pd.to_datetime(raw.date))
 
 
-def vic_with_lead(folder: Path) -> pd.DataFrame:
-    """Each row also holds the temperature of a day later, as a perfect forecast filed when it was issued."""
-    rows = vic(folder)
-    return rows.assign(outlook=rows.Temperature.shift(-48))
+def with_lead(load: Callable[[Path], pd.DataFrame], column: str, rows_later: int) -> Callable[[Path], pd.DataFrame]:
+    """Each row also holds a later row's value of `column`, as a perfect forecast filed when it was issued."""
 
+    def load_led(folder: Path) -> pd.DataFrame:
+        rows = load(folder)
+        return rows.assign(outlook=rows[column].shift(-rows_later))
 
-def airq_with_lead(column: str) -> Callable[[Path], pd.DataFrame]:
-    def load(folder: Path) -> pd.DataFrame:
-        rows = airq(folder)
-        return rows.assign(outlook=rows[column].shift(-24))
-
-    return load
+    return load_led
 
 
 # Watched, like the twelve, while the model was designed.
@@ -158,7 +154,16 @@ FURTHER = [
     Task("etth1-load", changed(etth1, "HUFL"), "h", (24, 168), 24, 30, 101),
     Task("taxi", two_columns("nab/nyc_taxi.csv"), "30min", (336, 48), 48, 30, 101),
     Task("road", two_columns("nab/occupancy_6005.csv"), "5min", (288,), 36, 30, 41),
-    Task("vic-lead", changed(vic_with_lead, "Demand", "2013-04"), "30min", (336, 48), 48, 30, 173, past=("outlook",)),
+    Task(
+        "vic-lead",
+        changed(with_lead(vic, "Temperature", 48), "Demand", "2013-04"),
+        "30min",
+        (336, 48),
+        48,
+        30,
+        173,
+        past=("outlook",),
+    ),
     Task("airq-benzene", changed(airq, "C6H6(GT)", "2004-11"), "h", (24, 168), 24, 50, 41),
     Task(
         "bike-members",
@@ -175,11 +180,7 @@ FURTHER = [
     Task("office", two_columns("nab/ambient_temperature_system_failure.csv"), "h", (24, 168), 24, 50, 53),
     Task("server", two_columns("nab/cpu_utilization_asg_misconfiguration.csv"), "5min", (288, 12), 48, 40, 131),
     Task("road-speed", two_columns("nab/speed_t4013.csv"), "5min", (288,), 24, 50, 29),
-    Task("airq-lead", changed(airq_with_lead("T"), "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
-]
-
-# Fixed, with Chronos-2's scores, before the correction was designed. `docs/benchmarks.md` says what was chosen on them.
-HELD_OUT = [
+    Task("airq-lead", changed(with_lead(airq, "T", 24), "RH"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
     Task("airq-tin", changed(airq, "PT08.S1(CO)", "2005-02"), "h", (24, 168), 24, 50, 41),
     Task("bike-visitors", changed(bike, "casual"), "h", (168, 24), 24, 40, 101, ("temp", "hum", "workingday")),
     Task("water-turbidity", changed(water, "Turbid..NTU"), "7D", (52,), 13, 8, 13),
@@ -187,7 +188,30 @@ HELD_OUT = [
     Task("airq-warmth", changed(airq, "T", "2004-12"), "h", (24, 168), 24, 50, 53),
     Task("keys", two_columns("nab/rogue_agent_key_hold.csv"), "5min", (288,), 48, 40, 61),
     Task("road-use", two_columns("nab/occupancy_t4013.csv"), "5min", (288,), 24, 50, 29),
-    Task("sensor-lead", changed(airq_with_lead("AH"), "PT08.S4(NO2)"), "h", (24, 168), 24, 40, 53, past=("outlook",)),
+    Task(
+        "sensor-lead", changed(with_lead(airq, "AH", 24), "PT08.S4(NO2)"), "h", (24, 168), 24, 40, 53, past=("outlook",)
+    ),
+]
+
+# Fixed, with Chronos-2's scores, before the present design was begun. Nothing was chosen on them.
+HELD_OUT = [
+    Task("airq-titania", changed(airq, "PT08.S2(NMHC)"), "h", (24, 168), 24, 50, 41),
+    Task("bike-spring", changed(bike, "cnt", "2012-05"), "h", (168, 24), 24, 40, 77, ("temp", "hum", "workingday")),
+    Task("water-algae", changed(water, "Chl.ug.L"), "7D", (52,), 13, 8, 13),
+    Task("etth1-mid", changed(etth1, "MUFL", "2017-10"), "h", (24, 168), 48, 50, 77),
+    Task("airq-damp", changed(airq, "AH", "2005-02"), "h", (24, 168), 24, 50, 53),
+    Task("key-presses", two_columns("nab/rogue_agent_key_updown.csv"), "5min", (288,), 48, 40, 61),
+    Task("road-pace", two_columns("nab/speed_6005.csv"), "5min", (288,), 24, 50, 29),
+    Task(
+        "bike-lead",
+        changed(with_lead(bike, "temp", 24), "casual", "2011-12"),
+        "h",
+        (168, 24),
+        24,
+        40,
+        53,
+        past=("outlook",),
+    ),
 ]
 
 
