@@ -9,7 +9,7 @@ import numpy as np
 from chronocli.data.units import DAY, HOUR, WEEK, YEAR
 from chronocli.features.cycle_fit import fit_cycle
 from chronocli.features.evidence import Asked, Evidence, only_where
-from chronocli.features.like_cycles import like_cycles
+from chronocli.features.like_cycles import guide_record, like_cycles
 from chronocli.features.lookbacks import Cycle, Then, look_back
 from chronocli.features.origins import Origins
 from chronocli.features.recent import recent
@@ -18,6 +18,7 @@ from chronocli.features.special_days import monthly_days, yearly_days
 from chronocli.features.straight_line import straight_line
 from chronocli.features.strips import along_strips
 from chronocli.features.summaries import median
+from chronocli.features.two_states import two_states
 from chronocli.features.whole_past import whole_past
 
 _LARGEST = 40  # local units; a candidate further out than this is a fault of its formula
@@ -44,6 +45,8 @@ def describe(origins: Origins, asked: Asked, units: dict[str, np.ndarray], scale
     if scales.edition > 1:
         found += along_strips(origins, asked, scales, whole_past)
     found += Evidence(facts=[_kind_of_spacing(origins, scales)]).for_each(asked.origin)
+    if scales.edition > 2:
+        found += two_states(origins).for_each(asked.origin)
     candidates, adjustments, levels, facts = (np.vstack(part, dtype=np.float32) for part in found.parts())
     candidates, adjustments = candidates.clip(-_LARGEST, _LARGEST), np.nan_to_num(adjustments.clip(-_LARGEST, _LARGEST))
     # What matters is how candidates differ, so they are shown against their own median.
@@ -79,7 +82,11 @@ def _over_cycle(cycle_of: Callable[[Origins], Cycle], o: Origins, asked: Asked, 
     cycle = cycle_of(o)
     then = Then(o, asked, cycle)
     found = look_back(o, asked, cycle, then)
-    return found + like_cycles(o, asked, cycle, then) if scales.edition > 1 else found
+    if scales.edition > 1:
+        found += like_cycles(o, asked, cycle, then)
+    if scales.edition > 2 and cycle_of in (_days, _weeks):
+        found += guide_record(asked, then)
+    return found
 
 
 def _days(o: Origins) -> Cycle:

@@ -6,7 +6,7 @@ from chronocli.data.units import DAY
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.lookbacks import Cycle, Then, run_up_patches
 from chronocli.features.origins import Origins
-from chronocli.features.summaries import average, either, log_size, scatter
+from chronocli.features.summaries import average, either, log_size, median, scatter
 
 _PATCHES = 10
 
@@ -50,17 +50,29 @@ def _by_record(then: Then) -> Evidence:
 
 def _by_regression(then: Then) -> Evidence:
     """This phase on the reading, and on the level, at the origin's phase: how much of a surprise has carried over."""
-    found, decay = Evidence(), 0.93**then.ago
-    for cause, now in ((then.at_origin, then.last), (then.level, then.level_now)):
-        there = ~np.isnan(cause + then.value)
-        weights = there * decay.astype(np.float32)
-        weights /= weights.sum(0)
-        cause, effect = np.where(there, cause, 0), np.where(there, then.value, 0)
-        usual_cause, usual_effect = (cause * weights).sum(0), (effect * weights).sum(0)
-        cause, effect = cause - usual_cause, effect - usual_effect
-        alone, together, moved = (
-            (weights * each).sum(0) for each in (cause**2 + 1e-4, cause * effect, effect**2 + 1e-4)
-        )
-        forecast = usual_effect + (together / alone).clip(-0.5, 2) * (now - usual_cause)
-        found += Evidence([forecast], facts=[2 * together / np.sqrt(alone * moved), np.log(moved / alone) / 2])
-    return found
+    return _regressed(then.value, then.at_origin, then.last) + _regressed(then.value, then.level, then.level_now)
+
+
+def guide_record(asked: Asked, then: Then) -> Evidence:
+    """How far this phase has followed the guide: in its value, in its step from the origin, and in proportion."""
+    guide, height = asked.guide - then.guide_gap, then.height
+    found = _regressed(then.value, guide, asked.guide)
+    found += _regressed(then.value - then.at_origin, then.origin_guide_rise - then.guide_gap, 0, then.last)
+    scaled = (then.value + height) * ((asked.guide + height) / np.maximum(guide + height, 0.1)).clip(0.2, 5) - height
+    typical = median(scaled)
+    return found + Evidence([typical], facts=[scatter(scaled, typical, 0.75**then.ago)])
+
+
+def _regressed(
+    effect: np.ndarray, cause: np.ndarray, now: np.ndarray | float, start: np.ndarray | float = 0
+) -> Evidence:
+    """`start`, plus the effect that earlier cycles lead one to expect when the cause is as it is `now`."""
+    there = ~np.isnan(cause + effect)
+    weights = there * (0.93 ** np.arange(len(there))[:, None]).astype(np.float32)
+    weights /= weights.sum(0)
+    cause, effect = np.where(there, cause, 0), np.where(there, effect, 0)
+    usual_cause, usual_effect = (cause * weights).sum(0), (effect * weights).sum(0)
+    cause, effect = cause - usual_cause, effect - usual_effect
+    alone, together, moved = ((weights * each).sum(0) for each in (cause**2 + 1e-4, cause * effect, effect**2 + 1e-4))
+    forecast = start + usual_effect + (together / alone).clip(-0.5, 2) * (now - usual_cause)
+    return Evidence([forecast], facts=[2 * together / np.sqrt(alone * moved), np.log(moved / alone) / 2])

@@ -8,7 +8,7 @@ from chronocli.data.spans import Span
 from chronocli.data.units import HOUR, MINUTE, WEEK, YEAR
 from chronocli.features.origins import context_span
 
-EDITION = 2  # the first had no strips and no like cycles; its saved models and `anomalies` use it
+EDITION = 3  # the second added strips and like cycles, and the third two states and the guide's record
 YEARS_BACK = 6
 CYCLES_BACK = 12
 PAST = 728  # patches in a strip; two years of days

@@ -17,7 +17,7 @@ import safetensors.numpy
 from chronocli.errors import DataError
 from chronocli.forecasting.atomic import check_writable, locked, replacing
 
-FORMAT = 3
+FORMAT = 4
 MOST_STORED_CELLS = 50_000_000
 MANIFEST, WEIGHTS, HISTORY = "model.json", "weights.safetensors", "history.parquet"
 

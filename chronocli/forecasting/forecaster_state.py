@@ -17,7 +17,7 @@ from chronocli.features.sequences import ReaderShape, Resolution
 from chronocli.forecasting.forecaster import Calibration, Forecaster
 from chronocli.nets.correction import Correction
 from chronocli.nets.ensemble import Ensemble
-from chronocli.nets.prior import prior_fingerprint
+from chronocli.nets.prior_file import prior_fingerprint
 from chronocli.nets.time_code import TimeCode
 from chronocli.settings import ModelSettings
 

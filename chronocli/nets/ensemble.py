@@ -10,7 +10,8 @@ from chronocli.features.batch import Batch
 from chronocli.features.sequences import ReaderShape
 from chronocli.nets.head import Array, Namespace, output_size, quantiles
 from chronocli.nets.members import run_members
-from chronocli.nets.prior import run_prior, shipped_prior
+from chronocli.nets.prior import run_prior
+from chronocli.nets.prior_file import shipped_prior
 from chronocli.nets.time_code import TimeCode
 
 READER = "reader."  # the start of the names of a reader's weights

@@ -42,7 +42,7 @@ def assert_refused(run, words):
 def test_a_model_holds_json_safetensors_and_parquet(trained):
     contents = members()
     assert list(contents) == [MANIFEST, WEIGHTS, HISTORY]
-    assert json.loads(contents[MANIFEST])["format"] == 3
+    assert json.loads(contents[MANIFEST])["format"] == 4
     assert safetensors.numpy.load(contents[WEIGHTS]) and len(pq.read_table(io.BytesIO(contents[HISTORY]))) == 1008
 
 
@@ -51,7 +51,7 @@ def test_no_model_says_how_to_make_one(chrono):
 
 
 def test_a_newer_format_asks_for_an_upgrade(trained):
-    pack({MANIFEST: json.dumps({"format": 4})})
+    pack({MANIFEST: json.dumps({"format": 5})})
     assert_refused(trained("predict"), "newer chrono")
 
 

@@ -1,16 +1,17 @@
 """Which kinds of made-up series the prior learns from, how often, and at what spacings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
-from chronocli.training.prior import instruments, trades
+from chronocli.training.prior import instruments, systems, trades
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.mixed import mixed
 from chronocli.training.prior.scene import Family, Maker
 
-_MIXED_SHARE = 0.32
+_MIXED_SHARE = 0.28
+_FITTED_SHARE = 0.4  # of the families that could have a guide fitted
 # spacing: (how often it is drawn, fewest rows, most rows, longest horizon in steps)
 _MIXED_SPACINGS = {
     SECOND: (3, 60, 3000, 200),
@@ -48,31 +49,30 @@ _KINDS = (
     _Kind(trades.demand, 28, _WITHIN_DAYS, 3 * WEEK, 6 * YEAR, guided=0.45),
     _Kind(trades.sales, 6, (DAY,), 20 * WEEK, 6 * YEAR, guided=0.55),
     _Kind(trades.business, 6, (DAY,), 20 * WEEK, 8 * YEAR, guided=0.3),
+    _Kind(trades.payments, 2, (DAY,), 20 * WEEK, 7 * YEAR),
     _Kind(trades.attention, 7, (DAY,), YEAR, 10 * YEAR),
     _Kind(trades.economy, 11, (WEEK, MONTH, MONTH, 3 * MONTH, 3 * MONTH, YEAR), 3 * YEAR, 30 * YEAR),
     _Kind(trades.price, 5, (HOUR, DAY, DAY, WEEK, MONTH, 3 * MONTH, YEAR), YEAR // 2, 20 * YEAR),
     _Kind(instruments.climate, 9, (DAY, DAY, WEEK, 2 * WEEK, MONTH, MONTH), 2 * YEAR, 14 * YEAR, jittered=0.5),
+    _Kind(instruments.survey, 4, (WEEK, 2 * WEEK, MONTH, MONTH, MONTH), 2 * YEAR, 12 * YEAR, jittered=0.85),
     _Kind(instruments.weather, 12, (*_WITHIN_DAYS, 3 * HOUR), 2 * WEEK, 3 * YEAR, guided=0.15),
     _Kind(instruments.air, 7, _WITHIN_DAYS[2:], 4 * WEEK, 3 * YEAR, guided=0.15),
     _Kind(instruments.meter, 11, _WITHIN_DAYS, 3 * WEEK, 3 * YEAR, guided=0.15),
     _Kind(instruments.machine, 7, (MINUTE, 5 * MINUTE, 5 * MINUTE, 10 * MINUTE, HOUR), WEEK, YEAR // 2, cyclic=0.25),
+    _Kind(systems.workstation, 4, (MINUTE, 5 * MINUTE, *_WITHIN_DAYS, DAY), WEEK, YEAR),
+    _Kind(systems.service, 4, (MINUTE, 5 * MINUTE, 5 * MINUTE, 10 * MINUTE, 15 * MINUTE), WEEK, YEAR // 3, cyclic=0.6),
+    _Kind(systems.road, 4, (5 * MINUTE, *_WITHIN_DAYS[:-3]), WEEK, YEAR, jittered=0.4),
 )
 
 
-def draw_focused_family(dice: Dice) -> Family:
-    """More often one with paydays or with known columns, of which `draw_family` gives too few."""
-    if dice.chance(0.06):
-        rows, horizon = int(dice.scale(150, 2500)), int(dice.scale(10, 60))
-        return Family(trades.payments, DAY, rows, horizon, jittered=0, late_shifts=0)
-    guided, family = dice.chance(0.3), draw_family(dice)
-    while guided and (family.make is mixed or not family.guided):
-        family = draw_family(dice)
-    return family
-
-
 def draw_family(dice: Dice) -> Family:
-    if dice.chance(_MIXED_SHARE):
-        return _mixed_family(dice)
+    family = _mixed_family(dice) if dice.chance(_MIXED_SHARE) else _family_of_a_kind(dice)
+    dated = family.calendar and MINUTE <= family.spacing <= DAY and family.rows * family.spacing > 4 * WEEK
+    fitted = dated and not family.guided and dice.chance(_FITTED_SHARE if family.spacing < DAY else _FITTED_SHARE / 4)
+    return replace(family, fitted=fitted)
+
+
+def _family_of_a_kind(dice: Dice) -> Family:
     kind = _KINDS[_pick(dice, [each.share for each in _KINDS])]
     spacing = int(dice.rng.choice(kind.spacings))
     most = 6000 + 20_000 * min(spacing / HOUR, 1)
@@ -81,7 +81,8 @@ def draw_family(dice: Dice) -> Family:
         horizon = min(dice.scale(2 * HOUR, 5 * DAY), 300 * dice.scale(0.2, 1) * spacing)
     else:
         horizon = dice.scale(7, 100) * DAY * (spacing / DAY) ** 0.6
-    cycle = int(spacing * dice.scale(4, min(rows / 8, 150))) if dice.chance(kind.cyclic) else 0
+    turn = dice.scale(4, min(rows / 8, 150)) if dice.chance(kind.cyclic) else 0
+    cycle = int(spacing * (round(turn) if dice.chance(0.6) else turn))
     guided, jittered = dice.chance(kind.guided), kind.jittered * (spacing != DAY)
     return Family(kind.make, spacing, rows, max(round(horizon / spacing), 2), True, cycle, guided, jittered, 0.02)
 

@@ -36,6 +36,16 @@ def climate(dice: Dice, scene: Scene) -> Drawn:
     return values + dice.scale(2, 100) * dice.chance(0.8), season
 
 
+def survey(dice: Dice, scene: Scene) -> Drawn:
+    """Samples of a river or a field: a skewed amount, with wet and dry years, and floods or blooms in season."""
+    course, season = scene.course, seasons(dice, scene)
+    moves = dice.scale(0.1, 2) * season + course.wander(dice.scale(3, 60) * scene.day, True)
+    moves += dice.scale(0.15, 1.5) * course.wander(dice.scale(0.3, 4) * scene.year, True)
+    floods = course.events(dice.scale(0.3, 3) / scene.year, dice.scale(5, 70) * scene.day)
+    moves += dice.scale(0.5, 3) * dice.sign(0.75) * floods * np.exp(dice.between(-0.7, 0.7) * season) * dice.chance(0.6)
+    return np.exp(np.clip(dice.scale(0.05, 1) * moves / (moves.std() + 1e-9), -6, 6)), season
+
+
 def weather(dice: Dice, scene: Scene) -> Drawn:
     """Temperature, humidity or wind, outdoors or in: fronts that pass, and a daily swing that clouds damp."""
     course, hour, day = scene.course, scene.hour, scene.day

@@ -1,7 +1,5 @@
 """Questions about made-up series, as the arrays that the prior learns from."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from chronocli.data.spans import Span
@@ -11,18 +9,17 @@ from chronocli.features.locating import locate
 from chronocli.features.scales import Scales
 from chronocli.features.store import Store
 from chronocli.training.prior.dice import Dice
-from chronocli.training.prior.scene import Family
+from chronocli.training.prior.families import draw_family
 from chronocli.training.prior.series import LEADS, draw_series
 
 _ORIGINS = 240  # for each family
-MOST_QUESTIONS = _ORIGINS * LEADS
 
 
 @np.errstate(all="ignore")  # NaN stands for what the history does not say
-def lessons(seed: int, family_number: int, draw: Callable[[Dice], Family]) -> dict[str, np.ndarray]:
+def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
     """The questions on one family, in half precision to save memory."""
     dice = Dice([seed, family_number])
-    family = draw(dice)
+    family = draw_family(dice)
     # A short series holds few independent questions, and a long one is slow to make.
     origins = 8 if family.rows < 400 else 16 if family.rows < 5000 else 30
     drawn = [one for _ in range(_ORIGINS // origins) if (one := draw_series(dice, family, origins))]
@@ -35,9 +32,12 @@ def lessons(seed: int, family_number: int, draw: Callable[[Dice], Family]) -> di
     offsets = np.cumsum([0] + [len(one.clock) for one in drawn])
     series = np.arange(len(drawn)).repeat(origins * LEADS)
     cap, rows = offsets[series] + seen, offsets[series] + asked
-    store = Store(clock, values, guide if family.guided else None, offsets)
+    store = Store(clock, values, guide if family.has_guide else None, offsets)
     scales = Scales(Span(family.horizon * family.spacing / SECOND, "s"), family.calendar, family.spacing, family.cycle)
-    context = describe(*locate(store, scales, series, cap, clock[rows], guide[rows]), scales)
+    # A column that leads by less than the horizon says nothing of the rest.
+    told = dice.between(0.15, 0.9) * family.horizon * family.spacing if dice.chance(0.06) else np.inf
+    ahead = np.where(clock[rows] - clock[cap - 1] <= told, guide[rows], np.nan)
+    context = describe(*locate(store, scales, series, cap, clock[rows], ahead), scales)
     truth = (futures - context.loc[:, None]) / context.scale[:, None]
     fair = np.abs(truth).max(1) < 1000  # not a first move after a constant stretch, which nothing could foresee
     found = {"inputs": context.inputs, "candidates": context.candidates, "adjustments": context.adjustments}

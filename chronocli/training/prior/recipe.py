@@ -1,102 +1,102 @@
 """The sizes of the prior, and its training loop."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
+from torch import Tensor
 
 from chronocli.nets.head import output_size, quantiles
 from chronocli.nets.prior import run_prior
 from chronocli.scoring.levels import MEDIAN
 from chronocli.training.loss import pinball_slope
-from chronocli.training.prior.dice import Dice
-from chronocli.training.prior.families import draw_family, draw_focused_family
-from chronocli.training.prior.lessons import MOST_QUESTIONS, lessons
-from chronocli.training.prior.scene import Family
+from chronocli.training.prior.lessons import lessons
+from chronocli.training.prior.pool import Pool
+from chronocli.training.prior.soap import Soap
 
-_WIDTH, _INNER, _BLOCKS = 192, 288, 3
-_BATCH = 1024
-_DECAY = 0.05
-_DROPOUT = 0.04  # of the inputs, so that no one of them is trusted as only made-up series deserve
+_WIDTH, _INNER, _BLOCKS = 160, 160, 5
+_RATE, _DECAY = 1.5e-3, 0.08
+_WARM_STEPS = 50
+_DROPOUT = 0.07  # of the inputs, so that no one of them is trusted as only made-up series deserve
 
 Arrays = dict[str, np.ndarray]
 Track = Callable[[range], Iterable[int]]
 
 
 @dataclass(frozen=True)
-class Stage:
-    families: int
-    steps: int
-    rate: float
-    draw: Callable[[Dice], Family] = draw_family
+class Recipe:
+    """Each round takes about as long to learn from as the next takes to make."""
+
+    rounds: int = 280
+    pooled_families: int = 800
+    fresh_families: int = 50  # in each round
+    steps: int = 60  # in each round
+    questions: int = 4096  # in each step
 
 
-STAGES = Stage(6000, 32_000, 1.5e-3), Stage(1400, 3500, 3e-4, draw_focused_family)
+def make_prior(recipe: Recipe, seed: int, makers: Executor, device: str = "cpu", track: Track = iter) -> Arrays:
+    """The weights. `makers` make the next round's series while this one's are learned from."""
 
+    def families(first: int, count: int) -> Iterator[Arrays]:
+        return makers.map(partial(lessons, seed), range(first, first + count))
 
-def make_prior(seed: int, stages: tuple[Stage, ...] = STAGES, device: str = "cpu", track: Track = iter) -> Arrays:
-    """The weights, in half precision."""
-    weights: Arrays = {}
-    for own_seed, stage in enumerate(stages, seed):
-        weights = train_stage(weights, gather_lessons(own_seed, stage, track), stage, own_seed, device, track)
-    return weights
-
-
-def gather_lessons(seed: int, stage: Stage, track: Track = iter) -> Arrays:
-    gathered: Arrays = {}
-    used = 0
-    jobs = (delayed(lessons)(seed, each, stage.draw) for each in track(range(stage.families)))
-    for found in Parallel(-1 if stage.families > 50 else 1, return_as="generator")(jobs):
-        for name, array in found.items():
-            if name not in gathered:  # filled in place, as joining the parts would double the memory
-                gathered[name] = np.empty((stage.families * MOST_QUESTIONS, *array.shape[1:]), array.dtype)
-            gathered[name][used : used + len(array)] = array
-        used += len(found.get("futures", ()))
-    return {name: array[:used] for name, array in gathered.items()}
-
-
-def train_stage(start: Arrays, gathered: Arrays, stage: Stage, seed: int, device: str, track: Track) -> Arrays:
     generator = torch.Generator().manual_seed(seed)
-    table = {name: torch.from_numpy(array) for name, array in gathered.items()}
-    inputs, candidates, adjustments = (table[name].shape[1] for name in ("inputs", "candidates", "adjustments"))
-    weights = {name: torch.from_numpy(array).float() for name, array in start.items()}
-    weights = weights or _new_weights(generator, inputs, output_size(candidates, adjustments))
-    weights = {name: weight.to(device).requires_grad_() for name, weight in weights.items()}
-    optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98), weight_decay=_DECAY, fused=True)
+    pool = Pool(families(0, recipe.pooled_families), generator)
+    weights = {name: weight.to(device).requires_grad_() for name, weight in _new_weights(generator, pool).items()}
+    soaps = {name: Soap(weight.detach()) for name, weight in weights.items() if not name.endswith("bias")}
+    adam = torch.optim.AdamW([weights[name] for name in weights if name not in soaps], betas=(0.9, 0.98))
     # Masks are reused, as drawing one for each step is slow.
-    masks = ((torch.rand(4 * _BATCH, inputs, generator=generator) >= _DROPOUT) / (1 - _DROPOUT)).to(device)
-    for step in track(range(stage.steps)):
-        optimizer.param_groups[0]["lr"] = stage.rate * min((step + 1) / 100, 1) * (1 - step / stage.steps)
-        which = torch.randint(len(table["futures"]), (_BATCH,), generator=generator)
-        batch = {name: array.index_select(0, which).to(device).float() for name, array in table.items()}
-        _, outputs = run_prior(torch, weights, batch["inputs"] * masks[step % (3 * _BATCH) :][:_BATCH])
-        absent = batch["candidates"].isnan() * -40.0
-        forecast = quantiles(torch, outputs, batch["candidates"].nan_to_num(), absent, batch["adjustments"])
-        optimizer.zero_grad()
-        forecast.backward(_slope(forecast.detach(), batch["futures"]))
-        torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
-        optimizer.step()
-    return {name: weight.detach().cpu().numpy().astype(np.float16) for name, weight in weights.items()}
+    luck = torch.rand(2 * recipe.questions, len(weights["in"]), generator=generator)
+    masks = ((luck >= _DROPOUT) / (1 - _DROPOUT)).to(device)
+    for done in track(range(recipe.rounds)):
+        coming = families(recipe.pooled_families + done * recipe.fresh_families, recipe.fresh_families)
+        for step in range(done * recipe.steps, (done + 1) * recipe.steps):
+            batch = pool.draw(recipe.questions, device)
+            batch["inputs"] *= masks[step % recipe.questions :][: recipe.questions]
+            _find_gradients(weights, batch)
+            left = 1 - step / (recipe.rounds * recipe.steps)
+            _step(weights, soaps, adam, _RATE * min((step + 1) / _WARM_STEPS, left / 0.8, 1))
+        pool.renew(coming)
+    return {name: weight.detach().cpu().numpy() for name, weight in weights.items()}
 
 
-def _slope(forecast: torch.Tensor, futures: torch.Tensor) -> torch.Tensor:
+def _find_gradients(weights: dict[str, Tensor], batch: dict[str, Tensor]) -> None:
     """Easy questions count nearly as much as hard ones. Judging ease by the outcome would reward lucky guesses."""
-    below = torch.searchsorted(futures.sort().values, forecast.contiguous()) / futures.shape[1]
-    ease = (forecast[:, MEDIAN + 4] - forecast[:, MEDIAN - 4] + 0.05) ** -0.7
-    return pinball_slope(torch, below) * ease[:, None] / len(forecast)
+    with torch.autocast(batch["inputs"].device.type, torch.bfloat16):
+        _, outputs = run_prior(torch, weights, batch["inputs"])
+    absent = batch["candidates"].isnan() * -40.0
+    forecast = quantiles(torch, outputs.float(), batch["candidates"].nan_to_num(), absent, batch["adjustments"])
+    fixed, futures = forecast.detach(), batch["futures"].sort().values
+    below = torch.searchsorted(futures, fixed.contiguous()) / futures.shape[1]
+    ease = (fixed[:, MEDIAN + 4] - fixed[:, MEDIAN - 4] + 0.05) ** -0.7
+    forecast.backward(pinball_slope(torch, below) * ease[:, None] / len(fixed))
 
 
-def _new_weights(generator: torch.Generator, inputs: int, outputs: int) -> dict[str, torch.Tensor]:
-    def dense(*shape: int, gain: float = 1.0) -> torch.Tensor:
+@torch.no_grad()
+def _step(weights: dict[str, Tensor], soaps: dict[str, Soap], adam: torch.optim.AdamW, rate: float) -> None:
+    torch.nn.utils.clip_grad_norm_(weights.values(), 2.0)
+    adam.param_groups[0]["lr"] = rate
+    adam.step()
+    for name, weight in weights.items():
+        if name in soaps and weight.grad is not None:
+            weight.mul_(1 - rate * _DECAY).sub_(soaps[name].direction(weight.grad), alpha=rate)
+        weight.grad = None
+
+
+def _new_weights(generator: torch.Generator, pool: Pool) -> dict[str, Tensor]:
+    def dense(*shape: int, gain: float = 1.0) -> Tensor:
         return torch.randn(shape, generator=generator) * gain / shape[-2] ** 0.5
 
+    inputs, candidates, adjustments = (pool.table[name].shape[1] for name in ("inputs", "candidates", "adjustments"))
+    outputs = output_size(candidates, adjustments)
     return {
         "in": dense(inputs, _WIDTH),
         "in_bias": torch.zeros(_WIDTH),
-        "up": dense(_BLOCKS, _WIDTH, _INNER),
-        "up_bias": torch.zeros(_BLOCKS, _INNER),
+        "up": dense(_BLOCKS, _WIDTH, 2 * _INNER),
+        "up_bias": torch.zeros(_BLOCKS, 2 * _INNER),
         "down": dense(_BLOCKS, _INNER, _WIDTH, gain=0.3),
         "out": dense(_WIDTH, outputs, gain=0.01),
         "out_bias": torch.zeros(outputs),

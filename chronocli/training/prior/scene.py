@@ -76,3 +76,8 @@ class Family:
     guided: bool = False
     jittered: float = 0.25  # the share of its series whose times are uneven
     late_shifts: float = 0.15  # the share that get a fresh level shift to ask about
+    fitted: bool = False  # whether the guide is fitted to the first rows, and not given by `make`
+
+    @property
+    def has_guide(self) -> bool:
+        return self.guided or self.fitted

@@ -7,6 +7,7 @@ import numpy as np
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
 from chronocli.training.prior.course import Course, plain_course
 from chronocli.training.prior.dice import Dice
+from chronocli.training.prior.guides import with_fitted_guide
 from chronocli.training.prior.scene import Family, Scene
 
 LEADS = 6  # for each origin
@@ -33,27 +34,30 @@ def draw_series(dice: Dice, family: Family, origins: int) -> Series | None:
     if len(kept) < 5:
         return None
     shifted = int(len(kept) * dice.between(0.6, 0.9)) if len(kept) > 40 and dice.chance(family.late_shifts) else 0
-    seen, asked = _questions(dice, clock[kept], family, origins, shifted)
+    learned = int(len(kept) * dice.between(0.4, 0.6)) * family.fitted
+    seen, asked = _questions(dice, clock[kept], family, origins, learned, shifted)
     course = Course(dice, np.append(np.arange(count), kept[asked].repeat(FUTURES)), kept[seen - 1].repeat(FUTURES))
     scene = Scene(course, clock[course.step], spacing, family.cycle, family.guided)
     values, guide = family.make(dice, scene)
     if not family.guided and dice.chance(0.12):
         values = _blended(dice, course, values, family.make(dice, scene)[0])
+    if family.fitted:
+        values, guide = with_fitted_guide(dice, scene, values, kept[:learned])
     if shifted:
         values = _shift(dice, values, course.step, kept[shifted])
     values = _as_measured(dice, values, course)
     blocks = np.array_split(values[:count], min(10, count // 10 + 1))
     spread = 1.25 * np.mean([np.abs(block - block.mean()).mean() for block in blocks])
-    guide = (guide[kept] - guide[kept].mean()) / (spread + 1e-9) if family.guided else np.full(len(kept), np.nan)
+    guide = (guide[kept] - guide[kept].mean()) / (spread + 1e-9) if family.has_guide else np.full(len(kept), np.nan)
     return Series(clock[kept], values[kept], guide, seen, asked, values[count:].reshape(-1, FUTURES))
 
 
 def _questions(
-    dice: Dice, clock: np.ndarray, family: Family, origins: int, shifted: int
+    dice: Dice, clock: np.ndarray, family: Family, origins: int, learned: int, shifted: int
 ) -> tuple[np.ndarray, np.ndarray]:
     rng, count = dice.rng, len(clock)
     share = np.where(rng.random(origins) < 0.04, count ** -rng.random(origins), rng.random(origins) ** 0.4)
-    seen = 1 + (share * (count - 2)).astype(int)
+    seen = 1 + learned + ((share**2 if learned else share) * (count - learned - 2)).astype(int)
     if shifted:  # chance would seldom put an origin soon after
         seen[: origins // 4] = [min(shifted + int(dice.scale(2, 40)), count - 1) for _ in range(origins // 4)]
     seen = seen.repeat(LEADS)
