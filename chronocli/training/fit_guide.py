@@ -1,22 +1,21 @@
-"""The rows and the terms that the guide is fitted to."""
+"""The terms and the target that the guide is fitted to."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from chronocli.data.readings import Readings
-from chronocli.data.units import DAY, WEEK
+from chronocli.data.units import DAY
 from chronocli.features.bounds import NEGATIVE_SHARE
 from chronocli.features.guide import Guide
 from chronocli.features.layout import Layout
 from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
-from chronocli.features.scales import Scales
+from chronocli.training.guide_rows import row_weights, rows_in_blocks, run_means
 from chronocli.training.guide_weights import chosen_weights
 from chronocli.training.ridge import FOLDS, gram_of
 from chronocli.training.sampler import Split
 
-_ROWS = 16_000
 _SHORTEST_LAG = 0.15  # horizons
 _SPELL = 3  # horizons
 _SLOW_SHARE = 0.25  # of what differs between spells is kept
@@ -42,17 +41,19 @@ def _fit(
     scales = layout.scales
     filled = np.flatnonzero(np.diff(readings.offsets))
     panel = Panel(readings, readings.offsets[filled], readings.offsets[filled + 1], layout.known)
-    rows, stretch, firsts = _in_blocks(readings, scales, split)
+    rows, stretch, firsts = rows_in_blocks(readings, scales, split)
     target, curve = _target(readings.value[rows], firsts, stretch == 0)
     guide = Guide(scales, layout.known, np.zeros((1, 0)), curve, leaders)
     terms, of_clock = guide.terms(panel, rows)
     usual, time = terms[:, stretch == 0].mean(1), readings.time[rows]
 
     table = np.vstack([terms, target], dtype=np.float32)
-    table -= _means(table, firsts)
+    table -= run_means(table, firsts)
     # A forecast starts from the latest level, so what matters most is what moves the target within a few horizons.
-    spells = np.flatnonzero(np.diff(time // max(_SPELL * scales.usual_reach, 12 * scales.spacing)))
-    table -= (1 - _SLOW_SHARE) * _means(table, np.union1d(firsts, spells + 1))
+    horizon = max(scales.usual_reach, 4 * scales.spacing)
+    horizons, spells = (np.union1d(firsts, np.flatnonzero(np.diff(time // (horizon * n))) + 1) for n in (1, _SPELL))
+    table -= (1 - _SLOW_SHARE) * run_means(table, spells)
+    table *= np.sqrt(row_weights(table, time, stretch == 0, horizons, spells))
     ends = np.append(np.quantile(time[stretch == 0], np.arange(1, FOLDS) / FOLDS, method="lower"), split.train_end)
     fold = np.searchsorted(ends, time)
     *folds, late = (gram_of(table.compress(fold == each, 1).T) for each in range(FOLDS + 1))
@@ -66,46 +67,16 @@ def _fit(
     return guide_with(early, tuple(ends.tolist())), guide_with(final, ())
 
 
-def _in_blocks(readings: Readings, scales: Scales, split: Split) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Some rows, each one's stretch, and where each block of them begins.
-
-    Levels drift and series differ, so rows are compared within blocks of one series, time and stretch.
-    """
-    read = np.flatnonzero(~np.isnan(readings.value))
-    length = max(min(8 * WEEK, 1400 * scales.spacing), 90 * scales.spacing)
-    stretch = np.searchsorted([split.train_end, split.validation_end], readings.time[read])
-    changes = [
-        np.diff(part) != 0
-        for part in (readings.series[read], (readings.time[read] - split.train_end - 1) // length, stretch)
-    ]
-    block = np.append(0, np.cumsum(np.any(changes, 0)))
-    kept = _sample(block, stretch)
-    return read[kept], stretch[kept], np.flatnonzero(np.diff(block[kept], prepend=-1))
-
-
 def _guiding(layout: Layout) -> tuple[Leader, ...]:
-    """The guide is silent past its leaders' lags, so a short lag joins only if it would silence nothing better."""
+    """The guide is silent past its leaders' lags, so a short lag joins only if it would silence nothing better.
+
+    A target that follows slowly makes a lag look too long. So each column is also read at the least lag that will do.
+    """
     reach = lag = layout.scales.usual_reach
     if layout.leaders and not layout.known and _SHORTEST_LAG * reach <= layout.leaders[0].lag < 0.75 * reach:
         lag = layout.leaders[0].lag
-    return tuple(replace(each, lag=max(each.lag, lag)) for each in layout.leaders if each.lag >= 0.75 * lag)
-
-
-def _means(table: np.ndarray, firsts: np.ndarray) -> np.ndarray:
-    """For each column of `table`, the mean of its run. The runs begin at `firsts`."""
-    counts = np.diff(firsts, append=table.shape[1])
-    return (np.add.reduceat(table, firsts, 1) / counts.astype(np.float32)).repeat(counts, 1)
-
-
-def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
-    """A bounded number of rows of each stretch in turn: whole blocks if there are many, and then some rows of each."""
-    kept = []
-    for each, most in enumerate((_ROWS, _ROWS // 6, _ROWS // 6)):
-        rows = np.flatnonzero(stretch == each)
-        number = np.unique(block[rows], return_inverse=True)[1]
-        rows = rows[number * 0.618034 % 1 <= most / 40 / (number.max(initial=0) + 1)]
-        kept.append(rows[np.arange(len(rows)) * 0.618034 % 1 <= most / max(len(rows), 1)])
-    return np.concatenate(kept)
+    joining = [each for each in layout.leaders if each.lag >= 0.75 * lag]
+    return (*(replace(each, lag=lag) for each in joining), *(each for each in joining if each.lag > lag))
 
 
 def _target(values: np.ndarray, firsts: np.ndarray, train: np.ndarray) -> tuple[np.ndarray, float]:

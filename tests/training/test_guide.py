@@ -68,3 +68,26 @@ def test_a_column_that_leads_by_part_of_the_horizon_helps_that_part():
     near, truth = readings.time[questions.row] - questions.origin <= 8 * HOUR, readings.value[questions.row]
     assert deviation(answers[near], truth[near]) < 2
     assert deviation(answers[~near], truth[~near]) < 1.15 * 9 * 0.8  # of the column's own noise
+
+
+def test_days_with_some_other_cause_do_not_bend_the_guide():
+    column, disturbed = noise(len(HOURS)), HOURS // DAY % 9 == 0
+    target = column + 0.1 * noise(len(HOURS), 1) + 4 * disturbed * noise(len(HOURS), 2)
+    readings = readings_of((HOURS, target), column=column)
+    guided = expected(train(readings, HOURS[-1], "1d", known=("column",)).layout.guide, readings)
+    assert np.corrcoef(guided, column)[0, 1] > 0.97
+
+
+def test_a_column_that_has_taken_over_counts_more_than_the_one_before():
+    old, new = noise(len(HOURS)), noise(len(HOURS), 1)
+    readings = readings_of((HOURS, np.where(np.arange(len(HOURS)) < len(HOURS) / 2, old, new)), old=old, new=new)
+    guided = expected(train(readings, HOURS[-1], "1d", known=("old", "new")).layout.guide, readings)
+    assert np.corrcoef(guided, new)[0, 1] > np.corrcoef(guided, old)[0, 1]
+
+
+def test_a_column_that_leads_by_more_than_the_horizon_is_also_read_one_horizon_back():
+    lead = noise(len(HOURS))
+    target = 4 * np.roll(lead, 8) + 3 * np.roll(lead, 6) + 0.3 * noise(len(HOURS), 1)
+    readings = readings_of((HOURS, target), lead=lead)
+    guide = train(readings, HOURS[-1], "6h", past=("lead",), steps=2).layout.guide
+    assert np.corrcoef(expected(guide, readings), target)[0, 1] > 0.95
