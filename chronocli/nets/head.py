@@ -20,6 +20,11 @@ def output_size(candidates: int, adjustments: int) -> int:
     return candidates + adjustments + 2 + _GAPS
 
 
+def share_outputs(candidates: int, adjustments: int) -> slice:
+    """Where the adjustments' shares lie among the outputs."""
+    return slice(candidates, candidates + adjustments)
+
+
 def silu(xp: Namespace, values: Array) -> Array:
     if xp is np:
         return values * (0.5 + 0.5 * np.tanh(values / 2))

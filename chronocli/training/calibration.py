@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from chronocli.features.layout import Layout
 from chronocli.forecasting.forecaster import Calibration, Forecaster
 from chronocli.scoring.levels import LEVELS, MEDIAN, normal_score
 from chronocli.training.lessons import VALIDATION, Lessons
 from chronocli.training.loss import pinball
 
 _TRUSTS = np.linspace(0, 1, 11)
+_PULL = 0.2  # toward the usual trust
 
 
 def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> Calibration:
@@ -21,21 +23,28 @@ def calibrate(forecaster: Forecaster, lessons: Lessons | None, ample: bool) -> C
     forecast, trust = forecaster.corrected(forecaster.by_prior(batch, rows), batch, rows), 0.0
     if ensemble.weights:
         members = ensemble.trained(rows, batch)
-        trust = _choose_trust(forecast, members, rows, cases, ample) if ensemble.prior else 1.0
+        usual = _usual_trust(forecaster.layout, ample)
+        trust = _choose_trust(forecast, members, rows, cases, usual) if ensemble.prior else 1.0
         forecast = forecast + trust * (members - forecast)
     longest = max(float(np.quantile(lessons.batch.context.horizons_ahead, 0.99)), 1.2)
     return Calibration(trust, choose_widths(forecast, rows["truth"], cases), longest)
 
 
+def _usual_trust(layout: Layout, ample: bool) -> float:
+    """Only the members see the other columns whole. Of a series' own past, the prior leaves them little to learn."""
+    if not ample:
+        return 0.25
+    return 0.55 if layout.known or layout.leaders else 0.3
+
+
 def _choose_trust(
-    prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, ample: bool
+    prior: np.ndarray, members: np.ndarray, rows: dict[str, np.ndarray], cases: float, usual: float
 ) -> float:
     """The members' share. One stretch is weak evidence, so it takes a clear gain or loss to move it from the usual."""
-    usual, pull = (0.35, 0.1) if ample else (0.25, 0.2)
     losses = np.array(
         [pinball(np, prior + trust * (members - prior), rows["truth"]) @ rows["weight"] for trust in _TRUSTS]
     )
-    return float(_TRUSTS[(np.log(losses + 1e-30) + (pull + 4 / cases) * (_TRUSTS - usual) ** 2).argmin()])
+    return float(_TRUSTS[(np.log(losses + 1e-30) + (_PULL + 4 / cases) * (_TRUSTS - usual) ** 2).argmin()])
 
 
 def choose_widths(forecast: np.ndarray, truth: np.ndarray, cases: float) -> np.ndarray:

@@ -10,6 +10,7 @@ from torch.optim.adamw import adamw  # the optimiser classes would import the co
 
 from chronocli.nets.device import chosen_device
 from chronocli.nets.ensemble import READER, Ensemble, for_members
+from chronocli.nets.head import share_outputs
 from chronocli.nets.members import run_members
 from chronocli.scoring.levels import MEDIAN
 from chronocli.settings import ModelSettings
@@ -68,6 +69,8 @@ class Learner:
         weights = list(self.weights.values())
         gradients = [each.contiguous() for each in torch.autograd.grad(loss, weights, materialize_grads=True)]
         self.steps += 1
+        if self.ensemble.prior:
+            self._leave_shares(dict(zip(self.weights, gradients, strict=True)))
         # Nudging the prior takes smaller steps than learning from nothing, as a reader does.
         nudged = sum(not name.startswith(READER) for name in self.weights) if self.ensemble.prior else 0
         with torch.no_grad():
@@ -90,6 +93,11 @@ class Learner:
             return pool[(firsts[:, None] + np.arange(run)).ravel() % len(pool)]
 
         return draw
+
+    def _leave_shares(self, gradients: dict[str, Tensor]) -> None:
+        """The prior's shares of the adjustments stay. Those have no bound, so a share that fits by luck costs much."""
+        shares = share_outputs(*(self.rows[name].shape[1] for name in ("candidates", "adjustments")))
+        gradients["out"][..., shares] = gradients["out_bias"][..., shares] = 0
 
     def _loss(self, which: np.ndarray) -> Tensor:
         index, settings = self._tensor(which), self.settings
