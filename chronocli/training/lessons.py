@@ -40,6 +40,7 @@ def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) 
     stretch = np.repeat(np.arange(3), [len(part) for part in asked])[batch.question]
     forecaster = replace(forecaster, ensemble=_with_inputs_settled(forecaster, batch, stretch == TRAIN))
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
+    batch = replace(batch, context=replace(context, inputs=context.inputs[:, :0].copy()))  # large, and now digested
     with np.errstate(over="ignore"):
         truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)
     # Equal readings teach only that nothing moves, and the first move would then get no band.
