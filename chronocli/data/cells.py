@@ -77,11 +77,10 @@ def mark_evidence(texts: pa.Array, mark: str, other: str) -> np.ndarray:
 
 
 def bare_numbers(texts: pa.Array) -> pa.Array:
-    """Without currency and percent signs, and with a plain minus."""
+    """Without currency and percent signs, and with a plain minus in front."""
     texts = pc.replace_substring_regex(tidied(texts), r" ?[$€£¥₹%] ?", "")
-    return pc.replace_substring_regex(
-        pc.replace_substring(texts, "\u2019", "'"), r"^(?:\((.*)\)|[\x{2212}\x{2013}](.*))$", r"-\1\2"
-    )
+    negative = r"^(?:\((.*)\)|[\x{2212}\x{2013}](.*)|(.*\d) ?[-\x{2212}])$"
+    return pc.replace_substring_regex(pc.replace_substring(texts, "\u2019", "'"), negative, r"-\1\2\3")
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,15 @@ from typing import Any
 import numpy as np
 
 from chronocli.data.clock import find_zone
-from chronocli.data.column_roles import Calendar, counts_rows, is_constant, is_free_text, is_text, likely_target
+from chronocli.data.column_roles import (
+    Calendar,
+    counts_rows,
+    is_constant,
+    is_free_text,
+    is_text,
+    likely_target,
+    word_among_measurements,
+)
 from chronocli.data.dates import NO_TIME
 from chronocli.data.fillers import choose_fillers
 from chronocli.data.ids import find_ids, rows_to_judge
@@ -20,7 +28,7 @@ from chronocli.data.schema import COUNT, HOLIDAY, TARGET, Schema
 from chronocli.data.sheet import Sheet
 from chronocli.data.table import FILE, Table
 from chronocli.data.time_columns import find_time, name_time
-from chronocli.errors import DataError, UsageError, note
+from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.settings import ReadSettings
 
 MOST_SHARED_CELLS = 50_000_000  # a column of a wide file is repeated for each target
@@ -175,6 +183,9 @@ class Chooser:
         self.update(roles=Roles(tuple(known), tuple(past), tuple(constant)), paired=paired)
         texts = {glob_of.get(name, name) for name in self.texts}
         self.update(texts=tuple(name for name in self.schema.column_names if name in texts))
+        for name in named:
+            if name in self.texts and (word := word_among_measurements(self.table[name], settings.missing)):
+                warn(f"{name} is taken as categories, as it holds {word!r}; if that means no reading, pass --missing.")
 
     def _constant_columns(self) -> list[str]:
         """Judged on the rows that hold a reading: rows to come may leave them blank."""

@@ -25,6 +25,12 @@ def is_text(column: Column, missing: tuple[str, ...]) -> bool:
     return len(unread) > max(0.1 * (len(unread) + read), 1 if read > 3 else 0)
 
 
+def word_among_measurements(column: Column, missing: tuple[str, ...]) -> str | None:
+    """A cell that is no number, if most cells are numbers with a fraction. Categories seldom have one."""
+    numbers, unread = column.sample.numbers(missing=missing)
+    return column.sample.labels[unread[0]] if 0 < len(unread) < np.count_nonzero(np.nan_to_num(numbers) % 1) else None
+
+
 def is_free_text(column: Column) -> bool:
     labels = column.sample.labels
     count, wordy = len(labels.categories), bool(np.mean(labels.categories.str.count(" ")) >= 5)

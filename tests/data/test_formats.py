@@ -168,6 +168,14 @@ def test_short_rows_are_padded_and_keep_their_numbers(file):
     np.testing.assert_array_equal(readings.columns.rain, [0, np.nan, 1, 1, 1])
 
 
+@pytest.mark.parametrize("negative", ["-{}", "\u2212{}", "({})", "{}-", "{} -"])
+@pytest.mark.parametrize("mark", ".,")
+def test_each_spelling_of_a_negative_number(file, negative, mark):
+    cells = [f"2{mark}5", negative.format(f"1{mark}25"), negative.format("3")] * 4
+    readings, _ = read(file(loads(hours(12)).assign(load=cells).to_csv(index=False, sep=";")))
+    assert list(readings.value) == [2.5, -1.25, -3] * 4
+
+
 def test_single_spaces_part_cells_that_hold_none(file):
     frame = loads(hours(30))
     assert_same(read(file(frame.to_csv(index=False, sep=" ", date_format="%Y-%m-%dT%H:%M")))[0], read(frame)[0])

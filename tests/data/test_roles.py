@@ -108,6 +108,14 @@ def test_flags_are_numbers_and_words_are_categories():
     assert list(columns.feast.cat.codes) == [1, 0, -1, 1]
 
 
+@pytest.mark.filterwarnings("error")
+def test_many_words_among_known_measurements_are_named():
+    frame = loads(hours(40), heat=["fault", "1.5", "2.25", "3.5"] * 10, rooms=["1", "2", "3", "4+"] * 10)
+    with pytest.warns(ChronoWarning, match="heat is taken as categories, as it holds 'fault'"):
+        assert read(frame, known=("heat", "rooms"))[1].texts == ("heat", "rooms")
+    assert read(frame, known=("heat", "rooms"), missing=("fault",))[1].texts == ("rooms",)
+
+
 @pytest.mark.parametrize(("filler", "level"), [(-200, 100), (-999, 0), (9999, 100), (-1, 100), (65535, 3000)])
 def test_evident_filler_is_left_out_named_and_stored(filler, level):
     frame = loads(hours(300), level=level)
