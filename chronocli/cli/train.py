@@ -31,8 +31,8 @@ def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, mo
 
     check_replaceable(model_path, "forecaster")
     with progress("Training") as advance:
-        readings, schema = read_readings(data, read)
         import_torch_meanwhile(settings)
+        readings, schema = read_readings(data, read)
         model = train_model(readings, schema, settings, advance)
     model.save(model_path)
     _write_report(model, output)

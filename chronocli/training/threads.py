@@ -26,7 +26,7 @@ def limited_threads(settings: ModelSettings) -> Iterator[None]:
 
 
 def import_torch_meanwhile(settings: ModelSettings) -> None:
-    """Loads torch in a thread while NumPy, which lets go of the GIL, prepares the questions."""
+    """Loads torch in a thread while Arrow and NumPy, which let go of the GIL, read and prepare."""
 
     def load() -> None:
         usual = sys.getswitchinterval()
