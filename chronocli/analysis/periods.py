@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from chronocli.data.readings import Readings
-from chronocli.data.spacing import some_series
+from chronocli.data.spacing import some_rows, some_series
 from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, YEAR
 from chronocli.nets.ensemble import Ensemble
 
@@ -44,8 +44,7 @@ def learned_periods(ensemble: Ensemble, readings: Readings, calendar: bool) -> l
     read = readings.take(np.isfinite(readings.value))
     shares = []
     for series in some_series(read, MOST_SERIES):
-        rows = np.arange(*read.offsets[series : series + 2])
-        rows = rows[np.arange(len(rows)) * 0.618034 % 1 < MOST_ROWS / len(rows)]  # uneven, so as to miss no phase
+        rows = some_rows(np.arange(*read.offsets[series : series + 2]), MOST_ROWS)
         shares.append(_variance_shares(read.clock[rows], read.value[rows], lengths))
     periods = [
         Period(period_words(length, calendar), float(length / SECOND), float(max(share, 0)))

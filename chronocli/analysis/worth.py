@@ -11,6 +11,7 @@ import pandas as pd
 from chronocli.analysis.held_out import HeldOut
 from chronocli.analysis.periods import time_weights
 from chronocli.data.readings import Readings
+from chronocli.data.spacing import some_rows
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.forecaster import Forecaster
 from chronocli.nets.time_code import TimeCode
@@ -48,8 +49,7 @@ class _StoppedClock(TimeCode):
 def worth_of_inputs(held: HeldOut, progress: Progress) -> list[Worth]:
     """Most valuable first."""
     forecaster, readings, roles = held.forecaster, held.scored.readings, held.scored.schema.roles
-    earlier = np.flatnonzero(readings.time <= held.cutoff)
-    earlier = earlier[np.arange(len(earlier)) * 0.618034 % 1 < MOST_ROWS / len(earlier)]
+    earlier = some_rows(np.flatnonzero(readings.time <= held.cutoff), MOST_ROWS)
     layout = forecaster.layout
     used = {code.name for code in (*layout.known, *layout.constant, *(leader.code for leader in layout.leaders))}
     kinds = {"known": roles.known, "past-only": roles.past, "constant": roles.constant}

@@ -28,6 +28,11 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def some_rows(rows: np.ndarray, most: int) -> np.ndarray:
+    """About `most` of them, in uneven steps that fall in with no cycle."""
+    return rows[np.arange(len(rows)) * 0.618034 % 1 < most / max(len(rows), 1)]
+
+
 def group_quantile(group: np.ndarray, values: np.ndarray, groups: int, level: float = 0.5) -> np.ndarray:
     """The value at this level in each group, or 0 in an empty one. `group` ascends."""
     counts = np.bincount(group, minlength=groups)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from chronocli.data.readings import Readings
+from chronocli.data.spacing import some_rows
 from chronocli.data.units import WEEK
 from chronocli.features.scales import Scales
 from chronocli.training.ridge import gram_of, ridge
@@ -38,7 +39,7 @@ def row_weights(
     `table` is (term, row) with the target last. `horizons` and `spells` hold the first row of each, and a miss that
     lasts a whole spell is only a level. The weights average 1 in the train stretch, and again after it.
     """
-    tried = _thinned(np.flatnonzero(train), _TRIAL_ROWS)
+    tried = some_rows(np.flatnonzero(train), _TRIAL_ROWS)
     trial = ridge(gram_of(table[:, tried].T), _TRIAL_PENALTY)[:, 0].astype(np.float32)
     errors = table[-1:] - trial @ table[:-1]
     missed = run_means(np.abs(errors - run_means(errors, spells)), horizons)[0]
@@ -63,10 +64,5 @@ def _sample(block: np.ndarray, stretch: np.ndarray) -> np.ndarray:
         rows = np.flatnonzero(stretch == each)
         number = np.unique(block[rows], return_inverse=True)[1]
         rows = rows[number * 0.618034 % 1 <= most / 40 / (number.max(initial=0) + 1)]
-        kept.append(_thinned(rows, most))
+        kept.append(some_rows(rows, most))
     return np.concatenate(kept)
-
-
-def _thinned(rows: np.ndarray, most: int) -> np.ndarray:
-    """About `most` of them, in steps that fall in with no cycle."""
-    return rows[np.arange(len(rows)) * 0.618034 % 1 <= most / max(len(rows), 1)]
