@@ -12,7 +12,7 @@ from benchmarks.accuracy import Trial, trial_of
 from benchmarks.judges.tasks import chosen_tasks
 from benchmarks.replay import replayed
 from chronocli.features import context
-from chronocli.training import fit
+from chronocli.models import fit
 
 SEEDS = range(3)
 
@@ -33,12 +33,12 @@ def without_correction(trial: Trial, seed: int) -> dict[str, float]:
 def ratios(trial: Trial, seed: int) -> dict[str, float]:
     default = trial.train(seed=seed)
     scores = {
-        "default": trial.score(default.quantiles(trial.readings, trial.questions)),
-        "with replay": trial.score(replayed(default, trial.readings, trial.questions)),
+        "default": trial.score(default.quantiles(trial.readings, trial.queries)),
+        "with replay": trial.score(replayed(default, trial.readings, trial.queries)),
         "without the correction": without_correction(trial, seed),
         "without the members": trial.score(
             replace(default, calibration=replace(default.calibration, trust=0.0)).quantiles(
-                trial.readings, trial.questions
+                trial.readings, trial.queries
             )
         ),
         "without ChronoVec": trial.run(seed=seed, encoding="none"),

@@ -17,33 +17,33 @@ import pandas as pd
 from benchmarks.judges.referee import horizon_of
 from benchmarks.judges.score import QUANTILES
 from benchmarks.judges.tasks import Task, chosen_tasks
-from chronocli.data.load import read_again, read_readings
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.forecasting.forecaster import Forecaster
-from chronocli.scoring.levels import quantile
+from chronocli.models.fit import fit_forecaster
+from chronocli.models.forecaster import Forecaster
+from chronocli.reading.load import read_again, read_readings
+from chronocli.scoring.quantiles import quantile
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
 from chronocli.settings import ModelSettings, ReadSettings
-from chronocli.training.fit import fit_forecaster
 
 PEERS = json.loads(Path(__file__).with_name("judges").joinpath("peers.json").read_text())
 
 
 @dataclass(frozen=True)
 class Trial:
-    """A task as readings and questions."""
+    """A task as readings and queries."""
 
     task: Task
     schema: Schema
     history: Readings
     readings: Readings
-    questions: Questions
+    queries: Queries
 
     def train(self, **settings: object) -> Forecaster:
         chosen = ModelSettings(horizon=horizon_of(self.task), **settings)
         return fit_forecaster(self.history, self.schema.roles, self.schema.calendar, chosen).forecaster
 
     def score(self, answers: np.ndarray) -> dict[str, float]:
-        truth = self.readings.value[self.questions.row]
+        truth = self.readings.value[self.queries.row]
         error = truth[:, None] - quantile(answers, QUANTILES)
         pinball = 2 * np.maximum(QUANTILES * error, (QUANTILES - 1) * error).mean()
         scores = {"ratio": pinball / PEERS["chronos2"].get(self.task.name, {"pinball": 1})["pinball"]}
@@ -53,7 +53,7 @@ class Trial:
         return scores
 
     def run(self, **settings: object) -> dict[str, float]:
-        return self.score(self.train(**settings).quantiles(self.readings, self.questions))
+        return self.score(self.train(**settings).quantiles(self.readings, self.queries))
 
 
 def trial_of(task: Task) -> Trial:
@@ -64,7 +64,7 @@ def trial_of(task: Task) -> Trial:
     asked = pd.concat([truth.assign(cutoff=cutoff) for cutoff, _, truth in splits])
     series = pd.Index(readings.keys["id"]).get_indexer(asked.id)
     time, origin = (asked[name].to_numpy("datetime64[us]").astype(np.int64) for name in ("time", "cutoff"))
-    return Trial(task, schema, history, readings, Questions(readings.row_after(series, time) - 1, origin))
+    return Trial(task, schema, history, readings, Queries(readings.row_after(series, time) - 1, origin))
 
 
 def table_of(trials: list[Trial], run: Callable[[Trial], dict[str, float]]) -> pd.DataFrame:

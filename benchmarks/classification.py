@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chronocli.api.representing import train_classifier
+from chronocli.api import train_classifier
 from chronocli.represent.classifier import Classifier, series_labels
 from chronocli.represent.probe import fit_probe
 from chronocli.represent.settings import TASKS

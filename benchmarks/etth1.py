@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chronocli.data.load import read_readings
-from chronocli.data.readings import Questions
-from chronocli.scoring.levels import MEDIAN
+from chronocli.models.fit import fit_forecaster
+from chronocli.reading.load import read_readings
+from chronocli.scoring.quantiles import MEDIAN
+from chronocli.series.readings import Queries
 from chronocli.settings import ModelSettings, ReadSettings
-from chronocli.training.fit import fit_forecaster
 
 TRAIN_END, VALIDATION_END, TEST_END = 8640, 11520, 14400
 STRETCHES = {"train": (1, TRAIN_END), "validation": (TRAIN_END, VALIDATION_END), "test": (VALIDATION_END, TEST_END)}
@@ -61,5 +61,5 @@ class Etth1:
         starts = readings.offsets[pd.Index(readings.keys["target"]).get_indexer(self.channels)]
         rows = starts + origins[:, None, None] + 1 + np.arange(horizon)[:, None]
         origin = np.broadcast_to(readings.time[origins][:, None, None], rows.shape)
-        quantiles = forecaster.quantiles(readings, Questions(rows.ravel(), origin.ravel()))
+        quantiles = forecaster.predict(readings, Queries(rows.ravel(), origin.ravel()))
         return quantiles[:, MEDIAN].reshape(rows.shape)

@@ -15,8 +15,8 @@ import pandas as pd
 
 from chronocli.analysis.anomalies.detect import Watch, watch
 from chronocli.analysis.anomalies.settings import AnomalySettings
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
 
 TO_BEAT = 67.2  # Numenta HTM on these files, at its best threshold
 THRESHOLDS = np.arange(40, 62, 2) / 100

@@ -8,7 +8,7 @@ import pandas as pd
 import torch
 from torch import Tensor, nn
 
-from chronocli.nets.encodings import ChronoVec, Time2Vec
+from chronocli.models.neural.torch_encodings import ChronoVec, Time2Vec
 
 EMBEDDING = 8
 DROPOUT = 0.1

@@ -1,8 +1,8 @@
-"""Four questions about patches, and ETTh1 at long horizons beside PatchTST's published figures.
+"""Four queries about patches, and ETTh1 at long horizons beside PatchTST's published figures.
 
-    python -m benchmarks.patches DATA_FOLDER [questions|horizons]
+    python -m benchmarks.patches DATA_FOLDER [queries|horizons]
 
-In the product, look-backs and the prior would hide what a patch does. So the questions are put to the patch tokens and
+In the product, look-backs and the prior would hide what a patch does. So the queries are put to the patch tokens and
 the patch reader alone, with a linear map to the whole horizon, as in PatchTST.
 """
 
@@ -16,15 +16,14 @@ import torch
 from torch import Tensor, nn
 
 from benchmarks.etth1 import TEST_END, TRAIN_END, Etth1
-from chronocli.data.load import read_readings
-from chronocli.data.readings import Questions
-from chronocli.data.spans import Span
-from chronocli.data.units import DAY, HOUR, WEEK
 from chronocli.features.batch import joined
 from chronocli.features.layout import Layout
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.sequences import Resolution
 from chronocli.nets.readers import PatchReader
+from chronocli.reading.load import read_readings
+from chronocli.series.readings import Queries
+from chronocli.series.spans import DAY, HOUR, WEEK, Span
 from chronocli.settings import ReadSettings
 
 HORIZON, LOOK_BACK = 96, 512
@@ -67,13 +66,13 @@ def hourly_demand(folder: Path) -> Etth1:
 
 def windows(data: Etth1, resolutions: tuple[Resolution, ...], summary: str) -> dict[str, Windows]:
     readings, _ = read_readings(data.table, ReadSettings(target=tuple(data.channels), time=("date",)))
-    scales = Scales(Span(HORIZON, "h"), True, HOUR)
+    scales = TimeScales(Span(HORIZON, "h"), True, HOUR)
     layout, found = Layout(scales, reader="patch", resolutions=resolutions, patch_summary=summary), {}
     for stretch, most in WINDOWS.items():
         origins = data.origins(stretch, HORIZON)
         last = (readings.offsets[:-1, None] + origins[origins >= LOOK_BACK]).ravel()
         last = np.sort(np.random.default_rng(0).permutation(last)[:most])
-        batch = joined(list(layout.batches(readings, Questions(last + 1, readings.time[last]))))
+        batch = joined(list(layout.batches(readings, Queries(last + 1, readings.time[last]))))
         rise = readings.value[last[batch.question, None] + 1 + np.arange(HORIZON)] - batch.context.loc[:, None]
         arrays = batch.tokens.values[batch.sequence], batch.context.scale[:, None], rise
         found[stretch] = Windows(*(torch.tensor(array, dtype=torch.float32) for array in arrays))
@@ -120,7 +119,7 @@ def spread(values: list[float]) -> str:
     return f"{np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}"
 
 
-def answer_questions(name: str, data: Etth1) -> None:
+def answer_queries(name: str, data: Etth1) -> None:
     print(f"\n{name}: test MSE at {HORIZON} h, the mean of the seeds ± their standard deviation")
     for variant, (resolutions, summary) in VARIANTS.items():
         sets = windows(data, resolutions, summary)
@@ -153,12 +152,12 @@ def score_horizons(data: Etth1) -> None:
 
 
 def main(folder: Path, parts: list[str]) -> None:
-    if "questions" in parts:
-        answer_questions("ETTh1", Etth1.load(folder))
-        answer_questions("Victoria", hourly_demand(folder))
+    if "queries" in parts:
+        answer_queries("ETTh1", Etth1.load(folder))
+        answer_queries("Victoria", hourly_demand(folder))
     if "horizons" in parts:
         score_horizons(Etth1.load(folder))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["questions", "horizons"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["queries", "horizons"])

@@ -10,15 +10,15 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from chronocli.data.merge import readings_of
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.roles import Roles
-from chronocli.data.units import SECOND
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.fit import fit_forecaster
+from chronocli.models.forecaster import Forecaster
 from chronocli.nets.readers import READERS
-from chronocli.scoring.levels import MEDIAN
+from chronocli.scoring.quantiles import MEDIAN
+from chronocli.series.merge import readings_of
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Roles
+from chronocli.series.spans import SECOND
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
 
 ROWS, TRAIN_ROWS, SERIES_ROWS, HORIZON, DELAY = 21_600, 19_200, 48, 6, 18
 
@@ -44,7 +44,7 @@ def trained(readings: Readings, arch: str) -> Forecaster:
 def deviation(forecaster: Forecaster, readings: Readings) -> float:
     rows = np.arange(TRAIN_ROWS, ROWS)
     rows = rows[rows % SERIES_ROWS >= SERIES_ROWS // 2]
-    answers = forecaster.quantiles(readings, Questions(rows, readings.time[rows // HORIZON * HORIZON - 1]))
+    answers = forecaster.predict(readings, Queries(rows, readings.time[rows // HORIZON * HORIZON - 1]))
     return float(np.abs(answers[:, MEDIAN] - readings.value[rows]).mean())
 
 

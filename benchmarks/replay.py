@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.spacing import usual_spacing
-from chronocli.forecasting.forecaster import Forecaster
-from chronocli.scoring.levels import MEDIAN
+from chronocli.models.forecaster import Forecaster
+from chronocli.scoring.quantiles import MEDIAN
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import usual_spacing
 from chronocli.training.loss import pinball
 
 ORIGINS, LEADS = 12, 6
@@ -15,9 +15,9 @@ LOW, HIGH = MEDIAN - 4, MEDIAN + 4
 
 
 def replayed(
-    forecaster: Forecaster, readings: Readings, questions: Questions, trust=10.0, bias=0.15, spread=0.25
+    forecaster: Forecaster, readings: Readings, queries: Queries, trust=10.0, bias=0.15, spread=0.25
 ) -> np.ndarray:
-    pairs, owner = np.unique([readings.series[questions.row], questions.origin], axis=1, return_inverse=True)
+    pairs, owner = np.unique([readings.series[queries.row], queries.origin], axis=1, return_inverse=True)
     series, origin = pairs[:, :, None]
     spacing = usual_spacing(readings)[series]
     reach = forecaster.layout.scales.reach(spacing)
@@ -25,7 +25,7 @@ def replayed(
     series = np.broadcast_to(series, earlier.shape)
     first, stop = (readings.row_after(series, time) for time in (earlier, np.minimum(earlier + reach, origin)))
     rows = first[..., None] + ((np.arange(LEADS) + 0.5) / LEADS * (stop - first)[..., None]).astype(int)
-    again = Questions(rows.ravel().clip(max=len(readings) - 1), earlier.repeat(LEADS))
+    again = Queries(rows.ravel().clip(max=len(readings) - 1), earlier.repeat(LEADS))
     truth = np.where((stop > first).repeat(LEADS), readings.value[again.row], np.nan).reshape(len(origin), -1)
 
     share = forecaster.calibration.trust
@@ -41,7 +41,7 @@ def replayed(
     shift = bias * np.nan_to_num(np.nanmedian(misses, 1))
     factor = np.nan_to_num(2 * np.nanquantile(np.abs(misses), 0.8, 1), nan=1).clip(0.5, 2) ** spread
 
-    prior, members = (end.quantiles(readings, questions) for end in ends)
+    prior, members = (end.quantiles(readings, queries) for end in ends)
     answers = prior + share[owner, None] * (members - prior)
     middle = answers[:, [MEDIAN]]
     return (

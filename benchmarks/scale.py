@@ -1,4 +1,4 @@
-"""Time and peak memory of whole commands as made-up files grow.
+"""Time and peak memory of whole commands as synthetic files grow.
 
     python -m benchmarks.scale growth FOLDER [COMMAND ...]   # 0.1, 1 and 10 million rows, as one series and as many
     python -m benchmarks.scale folder FOLDER                 # 100 million rows of Parquet

@@ -19,7 +19,7 @@ COVERAGE = (0.73, 0.87)
 MEAN_ERROR = 0.05  # of pasta's summed means
 
 
-def made_up(walk: bool) -> Iterator[pd.DataFrame]:
+def synthetic(walk: bool) -> Iterator[pd.DataFrame]:
     """A day's total of hourly noise, or of its running sum: 3 models of 4 series, and 40 days after 60."""
     for seed in range(3):
         noise = np.random.default_rng(seed).normal(size=(4, 100 * 24))
@@ -63,7 +63,7 @@ def park(folder: Path, retrain_every: int) -> Iterator[pd.DataFrame]:
 def main(folder: Path, names: list[str]) -> int:
     warnings.simplefilter("ignore", chronocli.ChronoNote)
     warnings.simplefilter("ignore", chronocli.ChronoWarning)
-    tasks = {"noise": made_up(walk=False), "walk": made_up(walk=True), "pasta": pasta(folder)}
+    tasks = {"noise": synthetic(walk=False), "walk": synthetic(walk=True), "pasta": pasta(folder)}
     # The scored days run up to Christmas, so a model that is never retrained goes stale. That is shown, but not gated.
     tasks |= {"park": park(folder, retrain_every=7), "stale": park(folder, retrain_every=30)}
     print(f"{'task':8}{'totals':>8}{'in 80%':>8}{'in 95%':>8}{'mean/truth':>12}")

@@ -20,7 +20,7 @@ FILES = {"bike": tasks.bike, "metro": tasks.metro, "gym": tasks.gym}
 SEEDS = range(3)
 
 
-def made_up_tide() -> pd.DataFrame:
+def synthetic_tide() -> pd.DataFrame:
     """A cycle that no calendar column follows, under noise of standard deviation 10."""
     hours = np.arange(24 * 120)
     level = 100 * np.sin(2 * np.pi * hours / 12.42) + np.random.default_rng(0).normal(0, 10, len(hours))
@@ -55,7 +55,7 @@ def deviations(table: pd.DataFrame, seed: int) -> dict[str, float]:
 
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore", chronocli.ChronoNote)
-    tables = {name: load(folder) for name, load in FILES.items()} | {"made-up tide": made_up_tide()}
+    tables = {name: load(folder) for name, load in FILES.items()} | {"synthetic tide": synthetic_tide()}
     rows = {}
     for name, table in tables.items():
         runs = pd.DataFrame([deviations(table, seed) for seed in SEEDS])

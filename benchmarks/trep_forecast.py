@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.etth1 import TRAIN_END, Etth1
-from chronocli.api.representing import pretrain
+from chronocli.api import pretrain
 
 HORIZONS = (24, 48, 168, 336, 720)
 ALPHAS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)

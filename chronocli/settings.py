@@ -1,9 +1,10 @@
-"""What can be chosen. Each field is a flag, a TOML key and an entry of the model file."""
+"""What can be chosen: one definition behind flags, TOML, keywords and the model file."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from numbers import Integral, Real
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
 
@@ -115,14 +116,50 @@ class ModelSettings(Settings):
     patch: tuple[str, ...] = option((), "The span of a patch for --arch patch. Repeat it for several.", "SPAN")
     patch_summary: Literal["mean", "ohlc", "raw"] = option("raw", "What a patch keeps of its readings.")
     history: bool = option(True, "Uses past targets. --no-history leaves time and columns alone.")
-    prior: bool = option(True, "Starts from the network that was trained on made-up series.")
+    prior: bool = option(True, "Starts from the network that was trained on synthetic series.")
+    independent: bool = option(False, "Keeps series apart: none is forecast from the readings of another.")
     hidden: int = option(64, "Width of the hidden layers.", "N", least=4, most=2048)
     layers: int = option(1, "Number of hidden layers.", "N", least=1, most=16)
     dropout: float = option(0.15, "Share of hidden units dropped in training.", "X", least=0, most=0.9)
     learning_rate: float = option(0.003, "Peak learning rate.", "X", least=1e-7, most=1)
-    batch_size: int = option(256, "Questions in each training step.", "N", least=8, most=16384)
+    batch_size: int = option(256, "Queries in each training step.", "N", least=8, most=16384)
     steps: int | None = option(None, "Training steps. By default, as the data needs.", "N", least=0, most=1_000_000)
     members: int = option(2, "Networks in the ensemble.", "N", least=1, most=64)
     seed: int = option(0, "Seed of every random choice.", "N", least=0, most=2**32 - 1)
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train.")
     threads: int | None = option(None, "CPU threads to use.", "N", least=1, most=1024)
+
+
+def read_config(path: Path, kinds: Iterable[type[Settings]] = ()) -> dict[str, Any]:
+    """The file's values by field name. One file serves all commands, so reading and model keys are always allowed."""
+    import tomllib
+
+    every_kind = (ReadSettings, ModelSettings, *kinds)
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = {key.replace("-", "_"): value for key, value in table.items()}
+        split_settings(values, *every_kind)
+    except OSError as error:
+        raise UsageError(f"--config {path}: {error.strerror}.") from error
+    except (ValueError, UsageError) as error:
+        raise UsageError(f"--config {path}: {error}") from error
+    return values
+
+
+def split_settings(values: dict[str, Any], *kinds: type[Settings]) -> list[Any]:
+    """One settings object of each kind. A name that none of them has is refused."""
+    names = [setting.name for kind in kinds for setting in fields(kind)]
+    for name in values:
+        if name not in names:
+            from difflib import get_close_matches
+
+            hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(name, names, 1))
+            raise UsageError(f"There is no setting {name!r}.{hint}")
+    return [kind.from_values(values) for kind in kinds]
+
+
+def config_text(*settings: Settings) -> str:
+    """What differs from the defaults, as TOML for `--config`."""
+    import tomli_w
+
+    return tomli_w.dumps({name: value for each in settings for name, value in each.changes().items()})

@@ -1,4 +1,4 @@
-"""Made-up hourly readings with a daily cycle, whose truth is known at any time."""
+"""Synthetic hourly readings with a daily cycle, whose truth is known at any time."""
 
 import numpy as np
 import pandas as pd

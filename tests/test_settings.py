@@ -4,9 +4,8 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from chronocli.config import config_text, read_config, split_settings
 from chronocli.errors import UsageError
-from chronocli.settings import ModelSettings, ReadSettings
+from chronocli.settings import ModelSettings, ReadSettings, config_text, read_config, split_settings
 
 
 def test_values_take_their_field_s_type():

@@ -7,24 +7,22 @@ import numpy as np
 import pandas as pd
 
 from chronocli.analysis.evaluation_settings import BacktestSettings
-from chronocli.data.clock import LocalClock
-from chronocli.data.horizon import default_horizon
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import ranges, usual_spacing
-from chronocli.data.spans import Span, parse_span
 from chronocli.errors import DataError, UsageError
-from chronocli.forecasting.digits import are_counts, rounded
 from chronocli.forecasting.forecast import within_bounds
-from chronocli.forecasting.frames import labelled_rows, with_columns
+from chronocli.forecasting.frames import are_counts, labelled_rows, rounded, with_columns
+from chronocli.models.fit import fit_forecaster
 from chronocli.parallel.pool import open_pool
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.progress import Progress
+from chronocli.schedule.future_times import default_horizon
 from chronocli.scoring.breakdown import WHOLE, Scored
-from chronocli.scoring.checked import Checked
-from chronocli.scoring.report import outcomes_of
+from chronocli.scoring.metrics import Predictions, outcomes_of
+from chronocli.series.clock import LocalClock
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import ranges, usual_spacing
+from chronocli.series.spans import Span, parse_span
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
 
 USUAL_FOLDS = 5
 FEWEST_TIMES = 7  # to train on
@@ -44,10 +42,10 @@ def backtest(
     turns = [cutoffs[start : start + plan.train_every] for start in range(0, len(cutoffs), plan.train_every)]
     with open_pool(parallel, len(turns)) as pool:
         parts = pool.map(partial(_train_and_forecast, readings, schema, settings, horizon), turns, progress)
-    checked = Checked.joined(parts).scorable(readings)
+    checked = Predictions.joined(parts).scorable(readings)
     if not len(checked):
         raise DataError("No series has readings both before a cutoff and in the horizon after it. Give more --folds.")
-    return Scored(readings, schema, checked.questions.row, outcomes_of(readings, checked, schema.calendar))
+    return Scored(readings, schema, checked.queries.row, outcomes_of(readings, checked, schema.calendar))
 
 
 def for_tasks(settings: ModelSettings, readings: Readings, schema: Schema) -> ModelSettings:
@@ -79,7 +77,7 @@ def choose_cutoffs(readings: Readings, schema: Schema, horizon: Span, plan: Back
     return cutoffs[::-1]
 
 
-def horizon_questions(readings: Readings, schema: Schema, horizon: Span, cutoff: int) -> Questions:
+def horizon_queries(readings: Readings, schema: Schema, horizon: Span, cutoff: int) -> Queries:
     """Every reading in the horizon after a cutoff. A bare count is of each series' own readings."""
     series = np.arange(readings.series_count)
     start = readings.row_after(series, np.full(len(series), cutoff))
@@ -89,7 +87,7 @@ def horizon_questions(readings: Readings, schema: Schema, horizon: Span, cutoff:
         stop = readings.row_after(series, np.full(len(series), schema.clock(readings).add(cutoff, horizon)))
     row = ranges(start, stop - start)
     row = row[np.isfinite(readings.value[row])]
-    return Questions(row, np.full(len(row), cutoff))
+    return Queries(row, np.full(len(row), cutoff))
 
 
 def forecast_rows(scored: Scored) -> pd.DataFrame:
@@ -112,10 +110,10 @@ def _shifted(clock: LocalClock, time: int, span: Span, spacing: int, direction: 
 
 def _train_and_forecast(
     readings: Readings, schema: Schema, settings: ModelSettings, horizon: Span, cutoffs: list[int]
-) -> Checked:
+) -> Predictions:
     past = readings.take(readings.time <= cutoffs[0])
     forecaster = fit_forecaster(past, schema.roles, schema.calendar, settings).forecaster
-    asked = [horizon_questions(readings, schema, horizon, cutoff) for cutoff in cutoffs]
-    questions = Questions(np.concatenate([each.row for each in asked]), np.repeat(cutoffs, list(map(len, asked))))
-    quantiles = within_bounds(forecaster.quantiles(readings, questions), readings, questions.row, schema)
-    return Checked(questions, quantiles)
+    asked = [horizon_queries(readings, schema, horizon, cutoff) for cutoff in cutoffs]
+    queries = Queries(np.concatenate([each.row for each in asked]), np.repeat(cutoffs, list(map(len, asked))))
+    quantiles = within_bounds(forecaster.predict(readings, queries), readings, queries.row, schema)
+    return Predictions(queries, quantiles)

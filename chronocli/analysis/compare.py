@@ -10,18 +10,17 @@ import pandas as pd
 
 from chronocli.analysis.backtest import for_tasks
 from chronocli.analysis.evaluation_settings import CompareSettings
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
 from chronocli.errors import DataError
+from chronocli.models.fit import fit_forecaster
 from chronocli.parallel.pool import open_pool
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.progress import Progress
-from chronocli.scoring.checked import Checked
-from chronocli.scoring.levels import MEDIAN
-from chronocli.scoring.report import Figures, Report, deviation_report
+from chronocli.scoring.metrics import Figures, Predictions, Report, deviation_report
+from chronocli.scoring.quantiles import MEDIAN
 from chronocli.scoring.uncertainty import paired_p_value
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
 
 STRETCHES = ("train", "validation", "test")
 SIGNIFICANCE = 0.05
@@ -90,7 +89,7 @@ def comparison_rows(contenders: list[Contender]) -> pd.DataFrame:
     return pd.DataFrame(map(row, contenders))
 
 
-def checks_of(readings: Readings, schema: Schema, settings: ModelSettings) -> dict[str, Checked]:
+def checks_of(readings: Readings, schema: Schema, settings: ModelSettings) -> dict[str, Predictions]:
     fit = fit_forecaster(readings, schema.roles, schema.calendar, settings)
     return {name: check.scorable(readings) for name, check in fit.checks.items()}
 
@@ -101,18 +100,18 @@ def _choices(setting: str, asked: tuple[str, ...], without: tuple[str, ...] = ()
     return list(dict.fromkeys(names)) or every
 
 
-def _pooled_report(readings: Readings, schema: Schema, seeds: list[dict[str, Checked]]) -> Report:
-    pooled = {stretch: Checked.joined([checks[stretch] for checks in seeds]) for stretch in STRETCHES}
+def _pooled_report(readings: Readings, schema: Schema, seeds: list[dict[str, Predictions]]) -> Report:
+    pooled = {stretch: Predictions.joined([checks[stretch] for checks in seeds]) for stretch in STRETCHES}
     report = deviation_report(readings, pooled, schema.calendar)
     return {stretch: row | {"readings": row["readings"] // len(seeds)} for stretch, row in report.items()}
 
 
-def _test_deviations(readings: Readings, seeds: list[dict[str, Checked]]) -> pd.Series:
+def _test_deviations(readings: Readings, seeds: list[dict[str, Predictions]]) -> pd.Series:
     """By seed, row and origin, so that two models' deviations pair up."""
-    tests = Checked.joined([checks["test"] for checks in seeds])
+    tests = Predictions.joined([checks["test"] for checks in seeds])
     seed = np.repeat(np.arange(len(seeds)), [len(checks["test"]) for checks in seeds])
-    deviation = pd.Series(np.abs(tests.quantiles[:, MEDIAN] - readings.value[tests.questions.row]))
-    return deviation.groupby([seed, tests.questions.row, tests.questions.origin]).mean()
+    deviation = pd.Series(np.abs(tests.quantiles[:, MEDIAN] - readings.value[tests.queries.row]))
+    return deviation.groupby([seed, tests.queries.row, tests.queries.origin]).mean()
 
 
 def _p_value(readings: Readings, difference: pd.Series) -> float:

@@ -7,20 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.periods import period_words, time_weights
-from chronocli.data.cells import unshield
-from chronocli.data.dates import NO_TIME
-from chronocli.data.load import read_rows, sheet_for, table_for
-from chronocli.data.names import counted
-from chronocli.data.sheet import Sheet
-from chronocli.data.sources import Sources
+from chronocli.analysis.explain.periods import period_words, time_weights
 from chronocli.errors import DataError, UsageError, warn
 from chronocli.forecasting.model import Model
+from chronocli.models.fit import fit_forecaster
+from chronocli.models.threads import limited_threads
 from chronocli.nets.ensemble import Ensemble
 from chronocli.progress import Progress
+from chronocli.reading.cells import unshield
+from chronocli.reading.dates import NO_TIME
+from chronocli.reading.formats.sources import Sources
+from chronocli.reading.load import read_rows, sheet_for, table_for
+from chronocli.reading.sheet import Sheet
 from chronocli.settings import ModelSettings, ReadSettings
-from chronocli.training.fit import fit_forecaster
-from chronocli.training.threads import limited_threads
+from chronocli.text import counted
 
 CELLS_AT_ONCE = 4_000_000
 DECIMALS = 6
@@ -34,7 +34,7 @@ class Encoded:
     @classmethod
     def by_model(cls, data: Sources, model: Model) -> "Encoded":
         """Only the time is needed, so rows to come can be encoded too."""
-        if not model.forecaster.ensemble.time_code.width:
+        if not model.forecaster.ensemble.time_encoding.width:
             raise UsageError("This model has no time features: train one without --encoding none, or give --target.")
         sheet = sheet_for(table_for(data, model.schema), model.schema)
         if len(sheet.untimed):
@@ -58,7 +58,7 @@ class Encoded:
 
     def features(self, rows: slice = slice(None)) -> pd.DataFrame:
         """The features of the table's rows. A row with no time gets blanks."""
-        code, clock = self.ensemble.time_code, self.sheet.times[1][rows]
+        code, clock = self.ensemble.time_encoding, self.sheet.times[1][rows]
         timed = self.sheet.times[0][rows] != NO_TIME
         values = np.full((len(clock), code.width), np.nan)
         values[timed] = code.encode(np, time_weights(self.ensemble), code.reduce(clock[timed]))
@@ -66,14 +66,14 @@ class Encoded:
 
     def parts(self) -> Iterator[pd.DataFrame]:
         """The table with its features, in pieces, so that those of a long file need not fit in memory."""
-        own, size = self._own_columns(), CELLS_AT_ONCE // self.ensemble.time_code.width
+        own, size = self._own_columns(), CELLS_AT_ONCE // self.ensemble.time_encoding.width
         for start in range(0, max(len(own), 1), size):
             rows = slice(start, start + size)
             yield pd.concat([own[rows].reset_index(drop=True), self.features(rows)], axis=1)
 
     def _names(self) -> list[str]:
         """By the periods that the waves start from, which stay the same when the same file is trained again."""
-        code, seen = self.ensemble.time_code, Counter[str]()
+        code, seen = self.ensemble.time_encoding, Counter[str]()
         periods = []
         for length in code.periods:
             words = period_words(length, self.sheet.schema.calendar).replace(" ", "")

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from chronocli.data.horizon import default_horizon
-from chronocli.data.load import Loaded
-from chronocli.data.names import counted, listed
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import last_read
-from chronocli.data.spans import describe_length
-from chronocli.data.timing import calendar_cycles, survey_timing
+from chronocli.analysis.timing import calendar_cycles, survey_timing
 from chronocli.features.cycles import find_cycles
-from chronocli.forecasting.archive import Kind, open_archive
+from chronocli.forecasting.file import Kind, open_archive
+from chronocli.reading.load import Loaded
+from chronocli.schedule.future_times import default_horizon
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import last_read
+from chronocli.series.spans import describe_length
 from chronocli.settings import ReadSettings, flag_name
+from chronocli.text import counted, listed
 
 Facts = dict[str, list[str]]  # a heading, and its lines
 
@@ -82,8 +82,8 @@ def schema_facts(schema: Schema) -> Facts:
     reasons = {
         reason: [name for name, own in schema.left_out.items() if own == reason] for reason in schema.left_out.values()
     }
-    fillers = {
-        value: [name for name, own in schema.fillers.items() if own == value] for value in schema.fillers.values()
+    sentinels = {
+        value: [name for name, own in schema.sentinels.items() if own == value] for value in schema.sentinels.values()
     }
     return {
         "Time": [f"{' + '.join(layout.columns)}: {', '.join(filter(None, [SPELLINGS[layout.spelling], kind, zone]))}"],
@@ -94,7 +94,7 @@ def schema_facts(schema: Schema) -> Facts:
         "Past only" if schema.targets else "Channels": [listed(roles.past)] if roles.past else [],
         "Constant": [listed(roles.constant)] if roles.constant else [],
         "Left out": [f"{listed(names, 8)}: {reason}" for reason, names in reasons.items()],
-        "No reading": [f"{value:.12g} in {listed(names, 6)}" for value, names in fillers.items()],
+        "No reading": [f"{value:.12g} in {listed(names, 6)}" for value, names in sentinels.items()],
     }
 
 

@@ -8,19 +8,20 @@ import numpy as np
 from chronocli.analysis.anomalies.detect import find_anomalies
 from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.anomalies.settings import AnomalySettings
-from chronocli.analysis.explain import Explanation, explain, readings_to_show
-from chronocli.data.merge import readings_of
-from chronocli.data.names import folded, matches, suggestion
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import last_read, typical_spacing
+from chronocli.analysis.explain.summary import Explanation, explain, readings_to_show
 from chronocli.errors import UsageError
 from chronocli.forecasting.forecast import Forecast
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.model import Data, Model
-from chronocli.forecasting.naming import name_few, series_title
 from chronocli.forecasting.settings import PredictSettings
 from chronocli.progress import Progress
+from chronocli.reading.infer.names import matches
+from chronocli.series.merge import readings_of
+from chronocli.series.naming import name_few, series_title
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import last_read, typical_spacing
+from chronocli.text import folded, suggestion
 
 MOST_SERIES, FEWEST_SERIES = 100, 10
 FORECAST_ROWS = 50_000  # a long horizon leaves room for fewer series

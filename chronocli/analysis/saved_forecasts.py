@@ -7,15 +7,15 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from chronocli.data.dates import NO_TIME
-from chronocli.data.marks import has_decimal_comma
-from chronocli.data.merge import match_keys
-from chronocli.data.readings import Readings
-from chronocli.data.schema import TARGET, Schema
-from chronocli.data.sheet import Sheet
-from chronocli.data.table import Table
-from chronocli.data.time_columns import find_time
 from chronocli.errors import DataError
+from chronocli.reading.dates import NO_TIME
+from chronocli.reading.infer.time import find_time
+from chronocli.reading.marks import has_decimal_comma
+from chronocli.reading.sheet import Sheet
+from chronocli.reading.table import Table
+from chronocli.series.merge import match_keys
+from chronocli.series.readings import Readings
+from chronocli.series.schema import TARGET, Schema
 from chronocli.settings import ReadSettings
 
 FIGURE = re.compile(r"(forecast|cutoff|actual|(lo|hi|q)[0-9.]+)_?")

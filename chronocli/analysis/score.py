@@ -6,19 +6,19 @@ import numpy as np
 import pandas as pd
 
 from chronocli.analysis.saved_forecasts import Saved, implied_settings, read_saved
-from chronocli.data.load import read_again, read_readings
-from chronocli.data.merge import merge_readings
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.sources import Sources, read_table
-from chronocli.data.spacing import usual_spacing
-from chronocli.data.spans import span_of
-from chronocli.data.table import Table
 from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.forecasting.model import Model
+from chronocli.reading.formats.sources import Sources, read_table
+from chronocli.reading.load import read_again, read_readings
+from chronocli.reading.table import Table
 from chronocli.scoring.baselines import baseline_forecasts
 from chronocli.scoring.breakdown import Scored
-from chronocli.scoring.report import Outcomes
+from chronocli.scoring.metrics import Outcomes
+from chronocli.series.merge import merge_readings
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import usual_spacing
+from chronocli.series.spans import span_of
 from chronocli.settings import ReadSettings
 
 
@@ -48,17 +48,17 @@ def score_forecasts(forecasts: Sources, actuals: Sources, read: ReadSettings, mo
     if len(which) < len(table):
         note(f"{len(table) - len(which):,} of {len(table):,} forecast rows have no reading, and are left out.")
     _warn_if_like_totals(saved, spacing)
-    questions = Questions(np.flatnonzero(is_actual)[row], saved.origin[which])
+    queries = Queries(np.flatnonzero(is_actual)[row], saved.origin[which])
     outcomes = Outcomes(
-        questions.row,
+        queries.row,
         saved.time[which],
-        questions.origin,
-        readings.value[questions.row],
+        queries.origin,
+        readings.value[queries.row],
         saved.forecast[which],
         {level: bounds[which] for level, bounds in saved.intervals.items()},
-        baseline_forecasts(readings, questions, schema.calendar),
+        baseline_forecasts(readings, queries, schema.calendar),
     )
-    return Scored(readings, schema, questions.row, outcomes)
+    return Scored(readings, schema, queries.row, outcomes)
 
 
 def _read_actuals(

@@ -15,18 +15,17 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from chronocli.analysis.backtest import for_tasks
 from chronocli.analysis.compare import SIGNIFICANCE, checks_of
 from chronocli.analysis.evaluation_settings import TuneSettings
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spans import parse_span
-from chronocli.data.units import SECOND
 from chronocli.errors import DataError, UsageError
+from chronocli.models.fit import fit_forecaster
 from chronocli.parallel.pool import Pool, open_pool
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.progress import Progress
-from chronocli.scoring.levels import LEVELS
+from chronocli.scoring.quantiles import LEVELS
 from chronocli.scoring.uncertainty import paired_p_value
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spans import SECOND, parse_span
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
 
 SPACE: dict[str, BaseDistribution] = {
     "learning_rate": FloatDistribution(3e-4, 2e-2, log=True),
@@ -96,16 +95,16 @@ def tune(
     return Tuned(replace(settings, **chosen), table, min(p_value * len(trials), 1))
 
 
-def latest_stretch(readings: Readings, schema: Schema, settings: ModelSettings) -> Questions:
-    """The questions that `train` would report as its test."""
+def latest_stretch(readings: Readings, schema: Schema, settings: ModelSettings) -> Queries:
+    """The queries that `train` would report as its test."""
     test = checks_of(readings, schema, ModelSettings(horizon=settings.horizon, seed=settings.seed, steps=0))["test"]
     if not len(test):
         raise DataError("There are too few rows to tune on. Train with the default settings.")
-    return test.questions
+    return test.queries
 
 
-def _before(readings: Readings, questions: Questions) -> Readings:
-    return readings.take(readings.time <= questions.origin.min())
+def _before(readings: Readings, queries: Queries) -> Readings:
+    return readings.take(readings.time <= queries.origin.min())
 
 
 def _search(
@@ -139,7 +138,7 @@ def _tidy(value: Any) -> Any:
 
 
 def _trial(
-    readings: Readings, schema: Schema, settings: ModelSettings, asked: Questions, seconds: float, choices: Choices
+    readings: Readings, schema: Schema, settings: ModelSettings, asked: Queries, seconds: float, choices: Choices
 ) -> np.ndarray | None:
     """The loss on each held-out question, or None if time ran out."""
     deadline = time.monotonic() + seconds
@@ -154,7 +153,7 @@ def _trial(
         fit = fit_forecaster(past, schema.roles, schema.calendar, replace(settings, **choices), progress=watch)
     except _OutOfTime:
         return None
-    miss = readings.value[asked.row, None] - fit.forecaster.quantiles(readings, asked)
+    miss = readings.value[asked.row, None] - fit.forecaster.predict(readings, asked)
     pinball = np.maximum(LEVELS * miss, (LEVELS - 1) * miss).mean(axis=1)
     return pinball / _usual_change(readings)[readings.series[asked.row]]
 

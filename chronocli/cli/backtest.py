@@ -30,10 +30,10 @@ def backtest(
     A terminal gets the report. A pipe or a file gets a row for each forecast, or with --by, the report's rows.
     """
     from chronocli.analysis import backtest as job
-    from chronocli.data.load import read_readings
     from chronocli.display.evaluation import backtest_view, remarks
     from chronocli.display.report import TRUE_KNOWN_VALUES
     from chronocli.display.text import figure
+    from chronocli.reading.load import read_readings
 
     with progress("Backtesting") as advance:
         scored = job.backtest(*read_readings(data, read), settings, plan, parallel, advance)

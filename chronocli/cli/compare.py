@@ -41,8 +41,8 @@ def compare(
     Each model learns from the data alone, without the prior.
     """
     from chronocli.analysis import compare as job
-    from chronocli.data.load import read_readings
     from chronocli.display.evaluation import comparison_view
+    from chronocli.reading.load import read_readings
 
     plan = CompareSettings(tuple(arch or ()), tuple(encoding or ()), seeds)
     with progress("Comparing") as advance:

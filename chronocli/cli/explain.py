@@ -16,7 +16,7 @@ def explain(data: tuple[str, ...], model_path: Path, output: Output) -> None:
 
     To measure the inputs it trains again without the latest rows, of DATA or else of the stored history.
     """
-    from chronocli.analysis import explain as job
+    from chronocli.analysis.explain import summary as job
     from chronocli.display.explain import explanation_view
     from chronocli.forecasting.model import Model
 

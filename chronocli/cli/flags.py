@@ -14,8 +14,7 @@ import typer
 
 from chronocli.cli.messages import set_manners
 from chronocli.cli.output import Format, Output
-from chronocli.config import read_config
-from chronocli.settings import Settings, flag_name, value_type
+from chronocli.settings import Settings, flag_name, read_config, value_type
 
 Function = Callable[..., None]
 Decorator = Callable[[Function], Function]

@@ -8,7 +8,7 @@ from chronocli.cli.output import Output
 from chronocli.settings import ReadSettings
 
 if TYPE_CHECKING:
-    from chronocli.forecasting.archive import Kind
+    from chronocli.forecasting.file import Kind
 
 
 @command(example="chrono inspect data.csv")
@@ -20,7 +20,7 @@ def inspect(data: tuple[str, ...], read: ReadSettings, output: Output) -> None:
 
     It needs no --target, and ends with the train line to copy.
     """
-    from chronocli.forecasting.archive import kind_of
+    from chronocli.forecasting.file import kind_of
 
     path = Path(data[0])
     if len(data) == 1 and (kind := kind_of(path) or (path.suffix == ".chrono" and "forecaster")):
@@ -31,9 +31,9 @@ def inspect(data: tuple[str, ...], read: ReadSettings, output: Output) -> None:
 
 def _inspect_data(data: tuple[str, ...], read: ReadSettings, output: Output) -> None:
     from chronocli.analysis.inspection import data_facts, train_line
-    from chronocli.data.load import read_some
     from chronocli.display.facts import facts_table
     from chronocli.display.text import printable
+    from chronocli.reading.load import read_some
 
     loaded = read_some(data, read, need_target=False)
     facts, line = data_facts(loaded, read), train_line(data, read, loaded.schema)

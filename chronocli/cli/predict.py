@@ -53,9 +53,9 @@ def predict(
     """
     if [*data, at, known_from].count("-") > 1:
         raise UsageError("Only one of DATA, --at and --known-from can be standard input.")
-    from chronocli.data.load import read_batches
     from chronocli.forecasting.joint.answer import check_chance
     from chronocli.forecasting.model import Model
+    from chronocli.reading.load import read_batches
 
     model = Model.load(model_path, history=not data)
     request = model.request(settings, joint, at=at, known_from=known_from, fresh=bool(data))
@@ -79,8 +79,8 @@ def predict(
 
 
 def _stream(forecast: "BatchForecast", parallel: ParallelSettings, output: Output) -> None:
-    from chronocli.data.load import set_apart
     from chronocli.parallel.pool import open_pool
+    from chronocli.reading.load import set_apart
 
     if output.is_table:
         raise UsageError("DATA is too large for a table of its forecast. Give --output FILE, or use a pipe.")

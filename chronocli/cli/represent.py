@@ -27,9 +27,9 @@ def pretrain(
 
     It reads every numeric column, or those that --target names.
     """
-    from chronocli.data.load import read_channels
-    from chronocli.forecasting.archive import check_replaceable
-    from chronocli.forecasting.naming import name_few
+    from chronocli.forecasting.file import check_replaceable
+    from chronocli.reading.load import read_channels
+    from chronocli.series.naming import name_few
 
     check_replaceable(model_path, "encoder")
     with progress("Pretraining") as advance:
@@ -92,8 +92,8 @@ def train_classifier(
 
     It reads every numeric column, or those that --target names. Series with no label still teach the encoder.
     """
-    from chronocli.data.load import read_channels
-    from chronocli.forecasting.archive import check_replaceable
+    from chronocli.forecasting.file import check_replaceable
+    from chronocli.reading.load import read_channels
 
     if encoder and (unused := sorted(settings.changes().keys() - {"seed", "threads"})):
         raise UsageError(f"{flag_name(unused[0])} has no effect with --encoder, which is trained already.")

@@ -24,10 +24,10 @@ KEEP = typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y
 @output_flags
 def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, model_path: Path, output: Output) -> None:
     """Train a model, save it, and print its deviation report."""
-    from chronocli.data.load import read_readings
-    from chronocli.forecasting.archive import check_replaceable
-    from chronocli.training.threads import import_torch_meanwhile
-    from chronocli.training.train import train_model
+    from chronocli.forecasting.file import check_replaceable
+    from chronocli.forecasting.train import train_model
+    from chronocli.models.threads import import_torch_meanwhile
+    from chronocli.reading.load import read_readings
 
     check_replaceable(model_path, "forecaster")
     with progress("Training") as advance:
@@ -62,8 +62,8 @@ def update(
         stored = Model.load(model_path)
         model = stored.update(data, keep=keep)
         if refit:
-            from chronocli.training.threads import import_torch_meanwhile
-            from chronocli.training.train import refit_model
+            from chronocli.forecasting.train import refit_model
+            from chronocli.models.threads import import_torch_meanwhile
 
             import_torch_meanwhile(model.forecaster.settings)
             with progress("Training") as advance:

@@ -8,11 +8,10 @@ import typer
 from chronocli.analysis.evaluation_settings import TuneSettings
 from chronocli.cli.flags import command, data_argument, settings_flags
 from chronocli.cli.messages import progress
-from chronocli.config import config_text
 from chronocli.errors import note
 from chronocli.forecasting.atomic import check_writable, replacing
 from chronocli.parallel.settings import ParallelSettings
-from chronocli.settings import ModelSettings, ReadSettings
+from chronocli.settings import ModelSettings, ReadSettings, config_text
 
 TOML = typer.Option("--output", "-o", metavar="FILE", help="The TOML file to write. By default, standard output.")
 
@@ -34,7 +33,7 @@ def tune(
     Settings that are given stay fixed. The stretch that `train` reports as its test is never scored.
     """
     from chronocli.analysis import tune as job
-    from chronocli.data.load import read_readings
+    from chronocli.reading.load import read_readings
 
     if output:
         check_writable(output)

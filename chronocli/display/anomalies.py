@@ -4,10 +4,10 @@ import numpy as np
 from rich.console import Group, RenderableType
 
 from chronocli.analysis.anomalies.findings import KINDS, Findings
-from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.tables import frame_table, plain, text_table
-from chronocli.forecasting.naming import series_name, series_title
+from chronocli.series.naming import series_name, series_title
+from chronocli.text import counted
 
 MOST_ALARMS = 20
 MOST_SERIES = 12

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.console import Group, RenderableType
 
-from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.report import report_table
 from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import series_title
 from chronocli.scoring.breakdown import WHOLE, Scored
-from chronocli.scoring.report import Figures, Report, baseline_deviations, caveats
+from chronocli.scoring.metrics import Figures, Report, baseline_deviations, caveats
+from chronocli.series.naming import series_title
+from chronocli.text import counted
 
 if TYPE_CHECKING:
     from chronocli.analysis.compare import Contender

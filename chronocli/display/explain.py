@@ -8,15 +8,15 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table
 from rich.text import Text
 
-from chronocli.analysis.explain import Explanation
-from chronocli.analysis.heat_map import HeatMap
-from chronocli.analysis.periods import Period
-from chronocli.analysis.worth import Worth
-from chronocli.data.opening import WEEKDAYS
+from chronocli.analysis.explain.heat_map import HeatMap
+from chronocli.analysis.explain.importance import Importance
+from chronocli.analysis.explain.periods import Period
+from chronocli.analysis.explain.summary import Explanation
 from chronocli.display.plot import Plot, Trace
 from chronocli.display.tables import frame_table, plain, text_table
 from chronocli.display.text import figure
-from chronocli.scoring.report import caveats
+from chronocli.schedule.patterns import WEEKDAYS
+from chronocli.scoring.metrics import caveats
 
 MOST_PERIODS = 8
 MOST_INPUTS = 20
@@ -44,7 +44,7 @@ def period_table(periods: list[Period]) -> Table:
     return text_table(["period", "strength"], [(name, f"{share:.1%}") for name, share in rows], title="Learned periods")
 
 
-def input_table(inputs: list[Worth]) -> Table:
+def input_table(inputs: list[Importance]) -> Table:
     headers = ["input", "kind", "verdict", "deviation\nwithout it", "rise", "95% CI of rise"]
     return text_table(headers, map(_input_cells, inputs[:MOST_INPUTS]), title="What each input adds", left=3)
 
@@ -68,7 +68,7 @@ def encoded_view(first_rows: pd.DataFrame, features: list[str]) -> Group:
     return Group(frame_table(shown, digits=3), "", plain(f"Time features: {' '.join(features)}"), plain(hint, "dim"))
 
 
-def _input_cells(worth: Worth) -> list[str]:
+def _input_cells(worth: Importance) -> list[str]:
     if worth.verdict == "unused":
         return [worth.input, worth.kind, worth.verdict, "", "", ""]
     rise, low, high = (

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 from rich.console import Group, RenderableType
 
-from chronocli.data.merge import match_keys
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.report import report_table
 from chronocli.display.tables import MOST_ROWS, frame_table, plain, text_table
 from chronocli.display.text import figure
 from chronocli.forecasting.forecast import Forecast
-from chronocli.forecasting.naming import series_name, series_title
-from chronocli.scoring.report import Report, caveats
+from chronocli.scoring.metrics import Report, caveats
+from chronocli.series.merge import match_keys
+from chronocli.series.naming import series_name, series_title
 
 FIRST_ROWS = 12  # of the one series that stands for many
 MOST_SERIES = 12

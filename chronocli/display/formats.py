@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 
-from chronocli.data.cells import RUNS_IN_A_SPREADSHEET
-from chronocli.data.clock import LocalClock
+from chronocli.reading.cells import RUNS_IN_A_SPREADSHEET
+from chronocli.series.clock import LocalClock
 
 SIGNED_NUMBER = r"^[+-]\d*[.,]?\d+([eE][+-]?\d+)?$"
 

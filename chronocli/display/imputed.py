@@ -6,11 +6,11 @@ from rich.console import Group, RenderableType
 
 from chronocli.analysis.impute.imputed import Fills, Imputed
 from chronocli.analysis.impute.sides import gaps_around
-from chronocli.data.names import counted
 from chronocli.display.plot import Plot, Trace, time_axis
 from chronocli.display.tables import frame_table, plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import series_name, series_title
+from chronocli.series.naming import series_name, series_title
+from chronocli.text import counted
 
 MOST_FILLS = 12
 MOST_SERIES = 12

@@ -7,8 +7,8 @@ import numpy as np
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from chronocli.data.units import SECOND
 from chronocli.display.tables import plain
+from chronocli.series.spans import SECOND
 
 Look = Literal["band", "readings", "forecast", "marks"]
 # Its colour, and its character where there is no colour. Later looks are drawn over earlier ones.

@@ -9,8 +9,8 @@ from rich.table import Table
 
 from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
-from chronocli.forecasting.naming import name_targets
-from chronocli.scoring.report import Figures, caveats
+from chronocli.scoring.metrics import Figures, caveats
+from chronocli.series.naming import name_targets
 
 if TYPE_CHECKING:
     from chronocli.forecasting.model import Model

@@ -1,4 +1,4 @@
-"""The arrays of some questions."""
+"""The arrays of some queries."""
 
 from dataclasses import dataclass, fields
 
@@ -12,7 +12,7 @@ _ARRAYS = ("question", "series", "clock", "columns", "blank")
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Arrays with a row for each of some questions."""
+    """Arrays with a row for each of some queries."""
 
     question: np.ndarray  # its position among all that were asked
     series: np.ndarray

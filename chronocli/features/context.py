@@ -6,20 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, WEEK, YEAR
 from chronocli.features.cycle_fit import fit_cycle
 from chronocli.features.evidence import Asked, Evidence, only_where
 from chronocli.features.like_cycles import guide_record, like_cycles
 from chronocli.features.lookbacks import Cycle, Then, look_back
 from chronocli.features.origins import Origins
 from chronocli.features.recent import recent
-from chronocli.features.scales import CYCLES_BACK, YEARS_BACK, Scales
+from chronocli.features.scales import CYCLES_BACK, YEARS_BACK, TimeScales
 from chronocli.features.special_days import monthly_days, yearly_days
 from chronocli.features.straight_line import straight_line
 from chronocli.features.strips import along_strips
 from chronocli.features.summaries import median
 from chronocli.features.two_states import two_states
 from chronocli.features.whole_past import whole_past
+from chronocli.series.spans import DAY, HOUR, WEEK, YEAR
 
 _LARGEST = 40  # local units; a candidate further out than this is a fault of its formula
 
@@ -40,7 +40,7 @@ class Context:
     overreach: np.ndarray  # 1, or how much the variance grows for a lead far past the horizon
 
 
-def describe(origins: Origins, asked: Asked, units: dict[str, np.ndarray], scales: Scales) -> Context:
+def describe(origins: Origins, asked: Asked, units: dict[str, np.ndarray], scales: TimeScales) -> Context:
     found = recent(origins, asked) + cycles_back(origins, asked, scales)
     if scales.edition > 1:
         found += along_strips(origins, asked, scales, whole_past)
@@ -63,7 +63,7 @@ def _squash(rows: np.ndarray) -> None:
     np.copysign(np.where(size < np.inf, size, 0), rows, out=rows)
 
 
-def cycles_back(o: Origins, asked: Asked, scales: Scales) -> Evidence:
+def cycles_back(o: Origins, asked: Asked, scales: TimeScales) -> Evidence:
     dated, spacing, age = scales.calendar, o.spacing, o.age
     over = partial(_over_cycle, scales=scales)
     looks: list[tuple[np.ndarray, Callable[[Origins, Asked], Evidence]]] = [
@@ -78,7 +78,7 @@ def cycles_back(o: Origins, asked: Asked, scales: Scales) -> Evidence:
     return sum((only_where(applies, look, o, asked) for applies, look in looks), Evidence())
 
 
-def _over_cycle(cycle_of: Callable[[Origins], Cycle], o: Origins, asked: Asked, scales: Scales) -> Evidence:
+def _over_cycle(cycle_of: Callable[[Origins], Cycle], o: Origins, asked: Asked, scales: TimeScales) -> Evidence:
     cycle = cycle_of(o)
     then = Then(o, asked, cycle)
     found = look_back(o, asked, cycle, then)
@@ -111,7 +111,7 @@ def _year_fit(o: Origins, asked: Asked) -> Evidence:
     return fit_cycle(o, asked, YEAR, YEARS_BACK * YEAR)
 
 
-def _found_cycle(o: Origins, asked: Asked, scales: Scales) -> Evidence:
+def _found_cycle(o: Origins, asked: Asked, scales: TimeScales) -> Evidence:
     period = max(scales.cycle, 1)
     periods = np.full(len(o), period)
     cycle = Cycle(
@@ -122,7 +122,7 @@ def _found_cycle(o: Origins, asked: Asked, scales: Scales) -> Evidence:
     return _over_cycle(lambda _: cycle, o, asked, scales) + fit_cycle(o, asked, period, span)
 
 
-def _kind_of_spacing(o: Origins, scales: Scales) -> np.ndarray:
+def _kind_of_spacing(o: Origins, scales: TimeScales) -> np.ndarray:
     """Which cycles the spacing allows, and how old the series is beside each."""
     if not scales.calendar:
         return np.zeros((4, len(o)))

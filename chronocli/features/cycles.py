@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.spacing import usual_spacing
-from chronocli.data.units import DAY, WEEK, YEAR
+from chronocli.series.readings import Readings
+from chronocli.series.spacing import usual_spacing
+from chronocli.series.spans import DAY, WEEK, YEAR
 
 _SERIES = 6
 _ROWS = 8192  # the latest of each series

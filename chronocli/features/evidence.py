@@ -10,7 +10,7 @@ from chronocli.features.origins import Origins
 
 @dataclass(frozen=True, eq=False)
 class Asked:
-    """Questions, each tied to one of some `Origins`."""
+    """Queries, each tied to one of some `Origins`."""
 
     origin: np.ndarray  # a position in the origins
     lead: np.ndarray  # time since that origin's last reading
@@ -19,7 +19,7 @@ class Asked:
 
 @dataclass
 class Evidence:
-    """Arrays of shape (question,) or (several, question). NaN means that the history does not say."""
+    """Arrays of shape (query,) or (several, query). NaN means that the history does not say."""
 
     candidates: list[np.ndarray] = field(default_factory=list)  # simple forecasts, to be weighed against each other
     adjustments: list[np.ndarray] = field(default_factory=list)  # changes, any share of which may be added
@@ -30,7 +30,7 @@ class Evidence:
         return [getattr(self, kind.name) for kind in fields(self)]
 
     def for_each(self, origin: np.ndarray) -> "Evidence":
-        """Evidence about origins, repeated for their questions."""
+        """Evidence about origins, repeated for their queries."""
         return Evidence(*([array[..., origin] for array in part] for part in self.parts()))
 
     def __add__(self, other: "Evidence") -> "Evidence":

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR
 from chronocli.features.columns import ColumnCode
 from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
+from chronocli.series.spans import DAY, HOUR
 
 _BENDS = np.array([-1.2, -0.4, 0.4, 1.2, 2.0], np.float32)
 _MOST_BENT = 6  # columns; beyond these, a column's effect is a straight line
@@ -21,7 +21,7 @@ _ROWS_AT_ONCE = 32768
 
 @dataclass(frozen=True, eq=False)
 class Guide:
-    scales: Scales
+    scales: TimeScales
     known: tuple[ColumnCode, ...]
     weights: np.ndarray  # (stretch, term), with the intercept last
     curve: float = 0.0  # above 0 when effects multiply, so that the regression is of the square root

@@ -1,4 +1,4 @@
-"""How one model turns readings and questions into arrays, a bounded batch at a time."""
+"""How one model turns readings and queries into arrays, a bounded batch at a time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,8 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.spacing import ranges
 from chronocli.features.batch import Batch
 from chronocli.features.columns import ColumnCode, encode
 from chronocli.features.context import Context, describe
@@ -17,14 +15,16 @@ from chronocli.features.locating import locate
 from chronocli.features.origins import Origins
 from chronocli.features.other_inputs import Leader, known_inputs, leader_inputs, moves_since_origin
 from chronocli.features.panel import Panel
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.sequences import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
 from chronocli.features.store import Store
 from chronocli.features.threads import made_in_order
 from chronocli.features.wild import OPENING
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import ranges
 
 _ROWS_AT_ONCE = 400_000
-_QUESTIONS_AT_ONCE = 4096  # small enough for the processor's cache
+_QUERIES_AT_ONCE = 4096  # small enough for the processor's cache
 _KEY_RANGE = 2.0**61  # the series of one store share the range of an int64
 
 
@@ -32,7 +32,7 @@ _KEY_RANGE = 2.0**61  # the series of one store share the range of an int64
 class Layout:
     """Everything about a model's inputs that training has settled."""
 
-    scales: Scales
+    scales: TimeScales
     known: tuple[ColumnCode, ...] = ()
     constant: tuple[ColumnCode, ...] = ()
     leaders: tuple[Leader, ...] = ()
@@ -42,20 +42,20 @@ class Layout:
     patch_summary: str = "raw"
     moves: bool = False  # whether columns are also shown against their values at the origin
 
-    def batches(self, readings: Readings, questions: Questions) -> Iterator[Batch]:
+    def batches(self, readings: Readings, queries: Queries) -> Iterator[Batch]:
         """Each question that has a reading by its origin, once."""
-        return made_in_order(self._makers(readings, questions))
+        return made_in_order(self._makers(readings, queries))
 
-    def _makers(self, readings: Readings, questions: Questions) -> Iterator[Callable[[], Batch]]:
-        series = readings.series_of(questions.row)
-        seen = readings.row_after(series, questions.origin)
-        order = np.lexsort((questions.row, seen, series))
-        for group, part, panel in self._panels(readings, questions, series, order, seen):
-            rows, cap = panel.position(part, questions.row[group]), panel.position(part, seen[group])
+    def _makers(self, readings: Readings, queries: Queries) -> Iterator[Callable[[], Batch]]:
+        series = readings.series_of(queries.row)
+        seen = readings.row_after(series, queries.origin)
+        order = np.lexsort((queries.row, seen, series))
+        for group, part, panel in self._panels(readings, queries, series, order, seen):
+            rows, cap = panel.position(part, queries.row[group]), panel.position(part, seen[group])
             for which, store, numbers, store_cap, guide in self._stores(panel, part, cap):
                 store_cap = store.before_wild(numbers, store_cap)
-                for at in range(0, len(which), _QUESTIONS_AT_ONCE):
-                    some = slice(at, at + _QUESTIONS_AT_ONCE)
+                for at in range(0, len(which), _QUERIES_AT_ONCE):
+                    some = slice(at, at + _QUERIES_AT_ONCE)
                     asked = which[some]
                     question, place = group[asked], (store, self.scales, numbers[some], store_cap[some])
                     yield partial(self._batch, question, series[question], panel, rows[asked], cap[asked], place, guide)
@@ -68,7 +68,7 @@ class Layout:
         panel: Panel,
         row: np.ndarray,
         cap: np.ndarray,
-        place: tuple[Store, Scales, np.ndarray, np.ndarray],
+        place: tuple[Store, TimeScales, np.ndarray, np.ndarray],
         guide: np.ndarray,
     ) -> Batch:
         ahead = np.where(self.guide.may_speak(panel, row, cap), guide[row], np.nan) if self.guide else guide[row]
@@ -77,14 +77,14 @@ class Layout:
         return Batch(question, series, panel.clock[row], context, *others, self._tokens(origins), asked.origin)
 
     def batches_without_history(
-        self, readings: Readings, questions: Questions, loc: np.ndarray, scale: np.ndarray, floor: np.ndarray
+        self, readings: Readings, queries: Queries, loc: np.ndarray, scale: np.ndarray, floor: np.ndarray
     ) -> Iterator[Batch]:
         """Time and columns alone, in the units that `loc` and `scale` give each question."""
-        series = readings.series_of(questions.row)
-        for group, part, panel in self._panels(readings, questions, series, np.argsort(questions.row), questions.row):
-            for at in range(0, len(group), _QUESTIONS_AT_ONCE):
-                some = slice(at, at + _QUESTIONS_AT_ONCE)
-                question, rows = group[some], panel.position(part[some], questions.row[group[some]])
+        series = readings.series_of(queries.row)
+        for group, part, panel in self._panels(readings, queries, series, np.argsort(queries.row), queries.row):
+            for at in range(0, len(group), _QUERIES_AT_ONCE):
+                some = slice(at, at + _QUERIES_AT_ONCE)
+                question, rows = group[some], panel.position(part[some], queries.row[group[some]])
                 one = np.ones((len(rows), 1), np.float32)
                 units = loc[question], scale[question], floor[question], np.inf * one[:, 0], one[:, 0], one[:, 0]
                 tokens = known_tokens(panel, rows, self.scales.spacing) if self.reader else None
@@ -97,13 +97,13 @@ class Layout:
                 )
 
     def _panels(
-        self, readings: Readings, questions: Questions, series: np.ndarray, order: np.ndarray, seen: np.ndarray
+        self, readings: Readings, queries: Queries, series: np.ndarray, order: np.ndarray, seen: np.ndarray
     ) -> Iterator[tuple[np.ndarray, np.ndarray, Panel]]:
-        """Groups of whole series: their questions in `order`, each one's series among them, and their rows."""
+        """Groups of whole series: their queries in `order`, each one's series among them, and their rows."""
         asked, firsts, part = np.unique(series[order], return_index=True, return_inverse=True)
         starts, stops = readings.offsets[asked], readings.offsets[asked + 1]
         if len(asked) and not self.known:  # only known columns are read past the rows asked
-            stops = np.maximum.reduceat(np.maximum(questions.row + 1, seen)[order], firsts)
+            stops = np.maximum.reduceat(np.maximum(queries.row + 1, seen)[order], firsts)
         length = (readings.time[stops - 1] - readings.time[starts]) / _KEY_RANGE
         groups = np.cumsum((stops - starts) / _ROWS_AT_ONCE + length).astype(int)
         edges = np.append(np.unique(groups, return_index=True)[1], len(asked))
@@ -112,7 +112,7 @@ class Layout:
             yield order[some], part[some] - low, Panel(readings, starts[low:high], stops[low:high], self.known)
 
     def _stores(self, panel: Panel, part: np.ndarray, cap: np.ndarray) -> Iterator[tuple]:
-        """The readings that questions may see. A series' opening is judged as a whole, so young ones are kept apart."""
+        """The readings that queries may see. A series' opening is judged as a whole, so young ones are kept apart."""
         values = panel.readings.value[panel.source]
         guide = self.guide.expected(panel) if self.guide else np.zeros(len(values))
         read = np.flatnonzero(~np.isnan(values))

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from chronocli.data.units import DAY
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.lookbacks import Cycle, Then, run_up_patches
 from chronocli.features.origins import Origins
 from chronocli.features.summaries import average, either, log_size, median, scatter
+from chronocli.series.spans import DAY
 
 _PATCHES = 10
 

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.features.evidence import Asked
 from chronocli.features.origins import Origins, recent_spacing, view
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.store import Store
+from chronocli.series.spans import DAY, WEEK, YEAR
 
 
 def locate(
-    store: Store, scales: Scales, series: np.ndarray, cap: np.ndarray, clock: np.ndarray, guide: np.ndarray
+    store: Store, scales: TimeScales, series: np.ndarray, cap: np.ndarray, clock: np.ndarray, guide: np.ndarray
 ) -> tuple[Origins, Asked, dict[str, np.ndarray]]:
-    """The distinct origins of some questions, and what turns a forecast in local units into one of the series."""
+    """The distinct origins of some queries, and what turns a forecast in local units into one of the series."""
     start = store.offsets[series]
     _, firsts, shared = np.unique(cap, return_index=True, return_inverse=True)
     spacing = recent_spacing(store, start[firsts], cap[firsts], scales.spacing)[shared]
@@ -33,7 +33,7 @@ def locate(
     return origins, Asked(shared, told, each.local_guide(guide)), units
 
 
-def _within(lead: np.ndarray, furthest: np.ndarray, scales: Scales) -> np.ndarray:
+def _within(lead: np.ndarray, furthest: np.ndarray, scales: TimeScales) -> np.ndarray:
     """A lead past what the history can speak for becomes the nearest one at the same phase of the cycles."""
     dated = np.select([furthest > 2 * YEAR, furthest > WEEK], [364 * DAY, WEEK], DAY)
     period = scales.cycle or (dated if scales.calendar else 1)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.units import DAY, WEEK
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.origins import Origins
 from chronocli.features.summaries import average, either, first, log_size, median, quantiles, scatter
+from chronocli.series.spans import DAY, WEEK
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ def run_up_patches(o: Origins, period: np.ndarray, depth: int, edges: np.ndarray
 
 
 class Then:
-    """Earlier cycles beside this one. Arrays are (cycle, question), newest first, or (question,) for this cycle."""
+    """Earlier cycles beside this one. Arrays are (cycle, query), newest first, or (query,) for this cycle."""
 
     def __init__(self, o: Origins, asked: Asked, cycle: Cycle) -> None:
         each, self.ago = asked.origin, np.arange(cycle.depth)[:, None]

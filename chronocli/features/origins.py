@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from chronocli.data.units import DAY, WEEK
 from chronocli.features.store import Store
 from chronocli.features.summaries import average, either, median, quantiles
+from chronocli.series.spans import DAY, WEEK
 
 _LONG = 12  # the long view, in context spans
 _EVEN_SPREAD = np.arange(64)[:, None] * 0.618034 % 1  # no cycle lines up with the golden ratio

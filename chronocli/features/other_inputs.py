@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.units import DAY, WEEK
 from chronocli.features.columns import ColumnCode
 from chronocli.features.panel import Panel
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.sums import Sums
+from chronocli.series.spans import DAY, WEEK
 
 _STEPS_BACK = 5  # that say what is usual for a column
 
@@ -22,12 +22,12 @@ class Leader:
     lag: int
 
 
-def comparable_step(scales: Scales) -> int:
+def comparable_step(scales: TimeScales) -> int:
     """How far back the most comparable moment lies."""
     return DAY if scales.calendar and scales.spacing < DAY / 2 else scales.cycle or scales.spacing
 
 
-def known_inputs(panel: Panel, rows: np.ndarray, scales: Scales) -> np.ndarray:
+def known_inputs(panel: Panel, rows: np.ndarray, scales: TimeScales) -> np.ndarray:
     """The known columns at each row, and how they differ from the hours around it and from earlier cycles."""
     now, half, step = panel.known.values[rows], scales.spacing // 2, comparable_step(scales)
     stretches = [(-4 * scales.spacing, 0), (-max(step, 12 * scales.spacing), 0), (0, 4 * scales.spacing)]
@@ -38,7 +38,7 @@ def known_inputs(panel: Panel, rows: np.ndarray, scales: Scales) -> np.ndarray:
 
 
 def leader_inputs(
-    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: Scales
+    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: TimeScales
 ) -> np.ndarray:
     """Each leader one lag before the time asked, or at the origin if that is earlier, against its own past."""
     start, spacing, step = panel.extent(rows)[0], scales.spacing, comparable_step(scales)
@@ -62,7 +62,7 @@ def leader_inputs(
 
 
 def moves_since_origin(
-    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: Scales
+    panel: Panel, rows: np.ndarray, cap: np.ndarray, leaders: tuple[Leader, ...], scales: TimeScales
 ) -> np.ndarray:
     """How known and leading columns move from the origin to the time asked. The latest readings hold the rest."""
     (start, stop), now, asked = panel.extent(rows), panel.key[cap - 1], panel.key[rows]
@@ -75,9 +75,15 @@ def moves_since_origin(
 
 
 def _moves(
-    panel: Panel, columns: Sums, now: np.ndarray, asked: np.ndarray, start: np.ndarray, stop: np.ndarray, scales: Scales
+    panel: Panel,
+    columns: Sums,
+    now: np.ndarray,
+    asked: np.ndarray,
+    start: np.ndarray,
+    stop: np.ndarray,
+    scales: TimeScales,
 ) -> np.ndarray:
-    """(move, question, column), each net of what is usual at that time, as look-backs have that already."""
+    """(move, query, column), each net of what is usual at that time, as look-backs have that already."""
     spacing, back = scales.spacing, np.arange(_STEPS_BACK + 1)[:, None] * comparable_step(scales)
 
     def against_usual(end: np.ndarray, width: np.ndarray | int) -> np.ndarray:

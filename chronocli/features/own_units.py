@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
 from chronocli.features.bounds import NEGATIVE_SHARE
+from chronocli.series.readings import Queries, Readings
 
 
 def units_of(values: np.ndarray) -> tuple[float, float, float]:
@@ -16,13 +16,13 @@ def units_of(values: np.ndarray) -> tuple[float, float, float]:
     return kept.mean(), spread, 0 if (values < 0).mean() < NEGATIVE_SHARE else -np.inf
 
 
-def units_for(readings: Readings, questions: Questions, stored: np.ndarray) -> np.ndarray:
-    """(3, question). `stored` is (series, 3), NaN for a new series, which takes those of its readings by the origin."""
-    series = readings.series_of(questions.row)
+def units_for(readings: Readings, queries: Queries, stored: np.ndarray) -> np.ndarray:
+    """(3, query). `stored` is (series, 3), NaN for a new series, which takes those of its readings by the origin."""
+    series = readings.series_of(queries.row)
     units = stored[series]
     new = np.flatnonzero(np.isnan(units[:, 0]))
     if len(new):
-        windows = np.stack([readings.offsets[series[new]], readings.row_after(series[new], questions.origin[new])])
+        windows = np.stack([readings.offsets[series[new]], readings.row_after(series[new], queries.origin[new])])
         distinct, shared = np.unique(windows, axis=1, return_inverse=True)
         units[new] = np.array([units_of(readings.value[start:stop]) for start, stop in distinct.T])[shared]
     return units.T

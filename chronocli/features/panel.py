@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.spacing import ranges
 from chronocli.features.columns import ColumnCode, encode
 from chronocli.features.sums import Sums, Timeline
+from chronocli.series.readings import Readings
+from chronocli.series.spacing import ranges
 
 
 class Panel(Timeline):

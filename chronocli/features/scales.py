@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.spans import Span
-from chronocli.data.units import HOUR, MINUTE, WEEK, YEAR
 from chronocli.features.origins import context_span
+from chronocli.series.spans import HOUR, MINUTE, WEEK, YEAR, Span
 
 EDITION = 3  # the second added strips and like cycles, and the third two states and the guide's record
 YEARS_BACK = 6
@@ -15,7 +14,7 @@ PAST = 728  # patches in a strip; two years of days
 
 
 @dataclass(frozen=True)
-class Scales:
+class TimeScales:
     """The time scales that training settles for a whole file."""
 
     horizon: Span

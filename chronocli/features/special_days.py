@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from chronocli.data.spans import month_of, month_start
-from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.origins import Origins
 from chronocli.features.summaries import either, first, median, quantiles, scatter
+from chronocli.series.spans import DAY, WEEK, YEAR, month_of, month_start
 
 
 def yearly_days(o: Origins, asked: Asked) -> Evidence:

@@ -1,4 +1,4 @@
-"""The readings that questions may see."""
+"""The readings that queries may see."""
 
 import numpy as np
 

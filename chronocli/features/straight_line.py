@@ -10,7 +10,7 @@ _FEWEST, _MOST = 8, 48  # readings; with more, the prior can tell for itself
 
 
 def straight_line(o: Origins, asked: Asked) -> np.ndarray:
-    """(question, 3): the line's forecast, the spread about it, and the weight that it deserves."""
+    """(query, 3): the line's forecast, the spread about it, and the weight that it deserves."""
     found, count = np.zeros((len(asked.lead), 3), np.float32), o.cap - o.start
     short = (count >= _FEWEST) & (count <= _MOST)
     if not short.any():

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.features.evidence import Asked, Evidence
 from chronocli.features.origins import Origins
-from chronocli.features.scales import PAST, Scales
+from chronocli.features.scales import PAST, TimeScales
+from chronocli.series.spans import DAY, WEEK, YEAR
 
 AHEAD = 72  # a lead is at most one and a half reaches
 _PER_REACH = 48.5
@@ -37,7 +37,7 @@ class Paths:
     guide_shares: np.ndarray  # (1, ...): how much of the guide at the time asked to add to the first candidate
 
 
-def along_strips(o: Origins, asked: Asked, scales: Scales, look: Callable[[Strips], Paths]) -> Evidence:
+def along_strips(o: Origins, asked: Asked, scales: TimeScales, look: Callable[[Strips], Paths]) -> Evidence:
     """What `look` makes of each origin's strip, read off at each question's lead."""
     width, period, long_period = _patching(o, scales)
     each, kind = asked.origin, period * PAST + long_period
@@ -58,7 +58,7 @@ def along_strips(o: Origins, asked: Asked, scales: Scales, look: Callable[[Strip
     return Evidence(candidates=[candidates], facts=[facts, 2 * guide_share])
 
 
-def _patching(o: Origins, scales: Scales) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _patching(o: Origins, scales: TimeScales) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each origin, the width of a patch, and its short and long period in patches."""
     width = o.spacing * np.ceil(o.reach / o.spacing / _PER_REACH)
     cycle = np.zeros(len(o), np.int64)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.data.load import Batch
-from chronocli.data.merge import match_keys
 from chronocli.errors import CheckFailed, DataError, UsageError
 from chronocli.forecasting.joint.answer import check_chance
 from chronocli.forecasting.model import Model
-from chronocli.forecasting.naming import name_series
-from chronocli.forecasting.rows import Request
+from chronocli.forecasting.request import Request
 from chronocli.progress import Progress
+from chronocli.reading.load import Batch
+from chronocli.series.merge import match_keys
+from chronocli.series.naming import name_series
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 

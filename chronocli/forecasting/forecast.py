@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.data.merge import match_keys
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import NEVER
-from chronocli.forecasting.digits import are_counts, rounded
-from chronocli.forecasting.frames import labelled_rows, with_columns
+from chronocli.forecasting.frames import are_counts, labelled_rows, rounded, with_columns
 from chronocli.forecasting.joint.answer import CHANCE_DIGITS, Answer
 from chronocli.forecasting.joint.traits import whole_numbered
-from chronocli.forecasting.rows import Request
+from chronocli.forecasting.request import Request
+from chronocli.series.merge import match_keys
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import NEVER
 
 
 def levels_for(request: Request) -> list[float]:
@@ -36,7 +35,7 @@ class Forecast:
     schema: Schema
     request: Request
     readings: Readings  # the history, and the rows that were forecast
-    questions: Questions
+    queries: Queries
     answer: Answer
 
     @property
@@ -68,13 +67,13 @@ class Forecast:
         if (mean := self.answer.mean) is not None:  # means are added up, so even those of counts keep their digits
             names, values = [*names, "mean"], np.column_stack([values, rounded(mean, width, mean)])
         if self.is_per_reading:  # rounding and far tails may step over a bound
-            values = within_bounds(values, self.readings, self.questions.row, self.schema)
+            values = within_bounds(values, self.readings, self.queries.row, self.schema)
         return dict(zip(names, values.T, strict=True))
 
     def _of_counts(self) -> np.ndarray | bool:
         """Whether each row of the answer is of whole numbers."""
         readings, answer = self.readings, self.answer
         if self.is_per_reading:
-            return are_counts(readings, readings.series[self.questions.row], answer.origin)
+            return are_counts(readings, readings.series[self.queries.row], answer.origin)
         whole = whole_numbered(readings)
         return bool(whole.all()) if self.request.joint.sum_by else whole[match_keys(answer.keys, readings.keys)]

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from chronocli.data.merge import readings_of
-from chronocli.data.names import counted
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import NEVER, last_read, usual_spacing
-from chronocli.data.spans import parse_span
 from chronocli.errors import UsageError, note
-from chronocli.forecasting.archive import MOST_STORED_CELLS
-from chronocli.forecasting.forecaster import Forecaster
-from chronocli.forecasting.naming import name_series
+from chronocli.forecasting.file import MOST_STORED_CELLS
+from chronocli.models.forecaster import Forecaster
+from chronocli.series.merge import readings_of
+from chronocli.series.naming import name_series
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import NEVER, last_read, usual_spacing
+from chronocli.series.spans import parse_span
+from chronocli.text import counted
 
 REFIT_ROWS = 100_000  # shared among the series, so that a refit has enough to learn from
 FEWEST_KEPT = 14  # rows; a smaller bare number has lost its unit

@@ -8,26 +8,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.config import split_settings
-from chronocli.data.asked import read_asked
-from chronocli.data.load import read_again
-from chronocli.data.merge import merge_readings
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.stored import from_arrow, to_arrow
 from chronocli.errors import DataError, note
-from chronocli.forecasting.archive import Archive, open_archive, write_archive
-from chronocli.forecasting.cautions import Cautions, check_fresh
+from chronocli.forecasting.file import Archive, open_archive, write_archive
 from chronocli.forecasting.forecast import Forecast, levels_for, within_bounds
-from chronocli.forecasting.forecaster import Forecaster
 from chronocli.forecasting.history import describe_history, latest_stretch, most_stored_rows, needed_history
 from chronocli.forecasting.joint.answer import answer, check_chance
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.forecasting.naming import name_targets
-from chronocli.forecasting.rows import Request, pose_questions
-from chronocli.forecasting.seen import Seen
+from chronocli.forecasting.request import Request, pose_queries
+from chronocli.forecasting.seen import TrainingSeries
 from chronocli.forecasting.settings import PredictSettings
-from chronocli.scoring.report import Report
+from chronocli.forecasting.warnings import ForecastWarnings, check_fresh
+from chronocli.models.forecaster import Forecaster
+from chronocli.reading.future_rows import read_future_rows
+from chronocli.reading.load import read_again
+from chronocli.scoring.metrics import Report
+from chronocli.series.merge import merge_readings
+from chronocli.series.naming import name_targets
+from chronocli.series.readings import Readings, from_arrow, to_arrow
+from chronocli.series.schema import Schema
+from chronocli.settings import split_settings
 
 Data = Any  # a DataFrame, a path, or a list of them
 
@@ -39,7 +38,7 @@ class Model:
     schema: Schema
     forecaster: Forecaster
     history: Readings | None  # None if it was too large to store
-    seen: Seen
+    seen: TrainingSeries
     report: Report
     dependence: dict[str, Any]
     losses: list[dict[str, float]]
@@ -87,25 +86,27 @@ class Model:
     def request(
         self, settings: PredictSettings, joint: JointSettings, *, at: Data, known_from: Data, fresh: bool
     ) -> Request:
-        at, known_from = (None if source is None else read_asked(source, self.schema) for source in (at, known_from))
+        at, known_from = (
+            None if source is None else read_future_rows(source, self.schema) for source in (at, known_from)
+        )
         return Request(settings, joint, at, known_from, fresh)
 
     def forecast(self, history: Readings, request: Request) -> Forecast:
         if request.settings.fail_if_older is not None:
             check_fresh(history, self.schema, request.settings.fail_if_older)
-        readings, questions = pose_questions(history, self.schema, self.forecaster, request)
-        quantiles = within_bounds(self.forecaster.quantiles(readings, questions), readings, questions.row, self.schema)
-        Cautions(self.schema, self.forecaster, self.seen, request, readings, questions).give(quantiles)
+        readings, queries = pose_queries(history, self.schema, self.forecaster, request)
+        quantiles = within_bounds(self.forecaster.predict(readings, queries), readings, queries.row, self.schema)
+        ForecastWarnings(self.schema, self.forecaster, self.seen, request, readings, queries).give(quantiles)
         answered = answer(
             readings,
-            questions,
+            queries,
             quantiles,
             request.joint,
             levels=levels_for(request),
             dependence=self.dependence,
             schema=self.schema,
         )
-        return Forecast(self.schema, request, readings, questions, answered)
+        return Forecast(self.schema, request, readings, queries, answered)
 
     def save(self, path: str | PathLike[str]) -> None:
         contents = {
@@ -130,7 +131,7 @@ class Model:
                 Schema.from_json(contents["schema"]),
                 Forecaster.restore(contents["forecaster"], _under("forecaster/", archive.arrays)),
                 None if archive.table is None else from_arrow(archive.table),
-                Seen.restore(contents["seen"], _under("seen/", archive.arrays)),
+                TrainingSeries.restore(contents["seen"], _under("seen/", archive.arrays)),
                 contents["report"],
                 contents["dependence"],
                 contents["losses"],

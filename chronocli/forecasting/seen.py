@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.data.merge import match_keys
-from chronocli.data.readings import Readings
-from chronocli.data.spacing import NEVER, last_read
+from chronocli.series.merge import match_keys
+from chronocli.series.readings import Readings
+from chronocli.series.spacing import NEVER, last_read
 
 
 def read_spans(readings: Readings) -> np.ndarray:
@@ -21,13 +21,13 @@ def read_spans(readings: Readings) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
+class TrainingSeries:
     keys: pd.DataFrame  # a row for each series
     last: np.ndarray  # (series,) the last reading that the weights learned from
     span: np.ndarray  # (series,) how much history it had
 
     @classmethod
-    def of(cls, readings: Readings) -> "Seen":
+    def of(cls, readings: Readings) -> "TrainingSeries":
         return cls(readings.keys, last_read(readings), read_spans(readings))
 
     def find(self, readings: Readings) -> np.ndarray:
@@ -38,7 +38,7 @@ class Seen:
         return self.keys.to_dict("list"), {"last": self.last, "span": self.span}
 
     @classmethod
-    def restore(cls, keys: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Seen":
+    def restore(cls, keys: dict[str, Any], arrays: dict[str, np.ndarray]) -> "TrainingSeries":
         last, span = arrays["last"], arrays["span"]
         if not (last.dtype == span.dtype == np.int64 and last.shape == span.shape == (max(last.size, 1),)):
             raise ValueError("the series' times do not match")

@@ -8,11 +8,11 @@ import numpy as np
 
 from chronocli.features.batch import Batch
 from chronocli.features.sequences import ReaderShape
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.nets.head import Array, Namespace, output_size, quantiles
 from chronocli.nets.members import run_members
 from chronocli.nets.prior import run_prior
 from chronocli.nets.prior_file import shipped_prior
-from chronocli.nets.time_code import TimeCode
 
 READER = "reader."  # the start of the names of a reader's weights
 _ROWS_AT_ONCE = 700  # small enough for the processor's cache
@@ -20,7 +20,7 @@ _ROWS_AT_ONCE = 700  # small enough for the processor's cache
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    time_code: TimeCode
+    time_encoding: TimeEncoding
     prior: int  # its edition, or 0 for none
     weights: dict[str, np.ndarray] = field(default_factory=dict)  # empty for the prior alone
     shown: tuple[int, ...] = ()  # the inputs that members read; with none, they read the prior's last hidden layer
@@ -35,7 +35,7 @@ class Ensemble:
             "absent": absent * np.float32(-40),
             "adjustments": context.adjustments,
             "columns": np.arcsinh(batch.columns),
-            "time": self.time_code.reduce(batch.clock),
+            "time": self.time_encoding.reduce(batch.clock),
             "series": embedded[batch.series],
         }
         inputs = context.inputs[:, list(self.shown)]
@@ -49,22 +49,24 @@ class Ensemble:
         return rows | {"inputs": inputs, "base": base}
 
     def untrained(self, rows: dict[str, np.ndarray]) -> np.ndarray:
-        """The prior's own forecast: (question, level) in local units."""
+        """The prior's own forecast: (query, level) in local units."""
         return quantiles(np, rows["base"], rows["candidates"], rows["absent"], rows["adjustments"])
 
     def trained(self, rows: dict[str, np.ndarray], batch: Batch) -> np.ndarray:
-        """The members' mean forecast: (question, level) in local units."""
+        """The members' mean forecast: (query, level) in local units."""
         if batch.tokens:
             import torch
 
             tokens = torch.from_numpy(batch.tokens.values)
-            codes = torch.from_numpy(self.time_code.encode(np, self.weights, self.time_code.reduce(batch.tokens.clock)))
+            codes = torch.from_numpy(
+                self.time_encoding.encode(np, self.weights, self.time_encoding.reduce(batch.tokens.clock))
+            )
             with torch.no_grad():
                 read = torch.cat(
                     [self._reader(*part) for part in zip(tokens.split(512), codes.split(512), strict=True)]
                 )
             rows = rows | {"read": for_members(np, read.numpy()[batch.sequence], self.weights)}
-        return run_members(np, self.weights, self.time_code, rows).mean(0)
+        return run_members(np, self.weights, self.time_encoding, rows).mean(0)
 
     def new_reader(self) -> Any:
         """The reader, with its stored weights if it has any."""
@@ -74,7 +76,7 @@ class Ensemble:
 
         assert self.reader
         kind, channels, counts = self.reader
-        reader = READERS[kind](channels, self.time_code.width, self.weights["in_bias"].size, list(counts))
+        reader = READERS[kind](channels, self.time_encoding.width, self.weights["in_bias"].size, list(counts))
         if stored := {
             name.removeprefix(READER): array for name, array in self.weights.items() if name.startswith(READER)
         }:
@@ -87,5 +89,5 @@ class Ensemble:
 
 
 def for_members(xp: Namespace, read: Array, weights: dict[str, Array]) -> Array:
-    """A reader's (question, member * hidden) as (member, question, hidden)."""
+    """A reader's (query, member * hidden) as (member, query, hidden)."""
     return xp.swapaxes(read.reshape(len(read), len(weights["in_bias"]), -1), 0, 1)

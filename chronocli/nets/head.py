@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chronocli.scoring.levels import LEVELS, MEDIAN, normal_score
+from chronocli.scoring.quantiles import LEVELS, MEDIAN, normal_score
 
 Array = Any  # of NumPy or of torch
 Namespace = Any  # the `numpy` or the `torch` module
@@ -32,7 +32,7 @@ def silu(xp: Namespace, values: Array) -> Array:
 
 
 def quantiles(xp: Namespace, outputs: Array, candidates: Array, absent: Array, adjustments: Array) -> Array:
-    """(..., question, output) -> (..., question, level), in local units. `absent` is far below 0 for a blank candidate.
+    """(..., query, output) -> (..., query, level), in local units. `absent` is far below 0 for a blank candidate.
 
     The median is a weighted mean of the candidates, plus shares of the adjustments, plus a free correction.
     Every gap between quantiles is positive, so they cannot cross.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.nets.head import Array, Namespace, quantiles, silu, split
-from chronocli.nets.time_code import TimeCode
 from chronocli.settings import ModelSettings
 
 EMBEDDING = 8
@@ -11,7 +11,7 @@ EMBEDDING = 8
 
 def new_members(
     rng: np.random.Generator,
-    time_code: TimeCode,
+    time_encoding: TimeEncoding,
     settings: ModelSettings,
     *,
     inputs: int,
@@ -28,7 +28,7 @@ def new_members(
     weights = {
         "in": dense(members, inputs, hidden),
         "in_columns": dense(members, columns, hidden),
-        "in_time": dense(members, time_code.width, hidden),
+        "in_time": dense(members, time_encoding.width, hidden),
         "in_series": dense(members, EMBEDDING, hidden),
         "in_bias": np.zeros((members, 1, hidden)),
         "middle": dense(layers - 1, members, hidden, hidden),
@@ -36,16 +36,16 @@ def new_members(
         "out": np.zeros((members, hidden, outputs + columns)),
         "out_bias": np.zeros((members, 1, outputs + columns)),
         "series": np.vstack([np.zeros(EMBEDDING), 0.1 * rng.standard_normal((series, EMBEDDING))]),
-    } | time_code.starting_weights(1 + settings.split_frequencies)
+    } | time_encoding.starting_weights(1 + settings.split_frequencies)
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
 def run_members(
-    xp: Namespace, weights: dict[str, Array], time_code: TimeCode, rows: dict[str, Array], kept: Array = 1.0
+    xp: Namespace, weights: dict[str, Array], time_encoding: TimeEncoding, rows: dict[str, Array], kept: Array = 1.0
 ) -> Array:
-    """(member, question, level) in local units. `kept` is the dropout mask of the hidden units."""
+    """(member, query, level) in local units. `kept` is the dropout mask of the hidden units."""
     first = rows["inputs"] @ weights["in"] + rows["columns"] @ weights["in_columns"] + weights["in_bias"]
-    first = first + time_code.encode(xp, weights, rows["time"]) @ weights["in_time"]
+    first = first + time_encoding.encode(xp, weights, rows["time"]) @ weights["in_time"]
     # Row 0 of the embedding stands for a series that training did not see.
     first = first + weights["series"][rows["series"]] @ weights["in_series"]
     hidden = silu(xp, first + rows["read"] if "read" in rows else first) * kept

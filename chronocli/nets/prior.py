@@ -1,4 +1,4 @@
-"""The prior: one residual MLP, trained on made-up series and shipped with the package."""
+"""The prior: one residual MLP, trained on synthetic series and shipped with the package."""
 
 from chronocli.nets.head import Array, Namespace, silu, split
 

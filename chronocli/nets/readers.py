@@ -26,9 +26,9 @@ class GruReader(nn.Module):
             self.cell.weight_ih[:, :channels] *= 5
             self.cell.bias_hh[_WIDTH : 2 * _WIDTH] = torch.linspace(2, -2, _WIDTH)  # long memories and short ones
 
-    def forward(self, tokens: Tensor, time_code: Tensor) -> Tensor:
+    def forward(self, tokens: Tensor, time_encoding: Tensor) -> Tensor:
         gaps = tokens[..., :1]
-        steps = torch.cat([gaps.log1p(), tokens[..., 1:], 0.3 * time_code], -1)
+        steps = torch.cat([gaps.log1p(), tokens[..., 1:], 0.3 * time_encoding], -1)
         decays = torch.exp(-gaps * self.log_decay.exp())
         states = [tokens.new_zeros(len(tokens), _WIDTH)]
         for step, decay in zip(steps.unbind(1), decays.unbind(1), strict=True):
@@ -48,12 +48,14 @@ class PatchReader(nn.Module):
         self.mixer = nn.TransformerEncoderLayer(_WIDTH, 4, 2 * _WIDTH, 0.0, "gelu", batch_first=True, norm_first=True)
         self.summary = _Summary(sum(counts), outputs)
 
-    def mixed(self, tokens: Tensor, time_code: Tensor) -> Tensor:
+    def mixed(self, tokens: Tensor, time_encoding: Tensor) -> Tensor:
         parts = zip(self.embeddings, tokens.split(self.counts, 1), strict=True)
-        return self.mixer(torch.cat([embed(part) for embed, part in parts], 1) + time_code @ self.time + self.position)
+        return self.mixer(
+            torch.cat([embed(part) for embed, part in parts], 1) + time_encoding @ self.time + self.position
+        )
 
-    def forward(self, tokens: Tensor, time_code: Tensor) -> Tensor:
-        return self.summary(self.mixed(tokens, time_code))
+    def forward(self, tokens: Tensor, time_encoding: Tensor) -> Tensor:
+        return self.summary(self.mixed(tokens, time_encoding))
 
 
 READERS = {"gru": GruReader, "patch": PatchReader}

@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
 from chronocli.errors import DataError, UsageError, note, warn
-from chronocli.forecasting.archive import Archive, open_archive, write_archive
-from chronocli.forecasting.naming import name_few, name_series
+from chronocli.forecasting.file import Archive, open_archive, write_archive
 from chronocli.progress import Progress
 from chronocli.represent.accuracy import accuracy_report
 from chronocli.represent.embedder import Embedder
 from chronocli.represent.probe import Probe, fit_probe
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.naming import name_few, name_series
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
 
 MOST_LABELS = 1000
 

@@ -9,17 +9,17 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from chronocli.data.load import read_again
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
 from chronocli.errors import DataError, UsageError, note, warn
-from chronocli.forecasting.archive import Archive, open_archive, write_archive
+from chronocli.forecasting.file import Archive, open_archive, write_archive
 from chronocli.forecasting.frames import labelled_rows, with_columns
-from chronocli.forecasting.naming import name_few
 from chronocli.progress import Progress
+from chronocli.reading.load import read_again
 from chronocli.represent.encoder import Encoder
 from chronocli.represent.fit import fit_encoder
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.naming import name_few
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
 
 Pool = Literal["none", "series"]
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from chronocli.data.readings import Readings
 from chronocli.represent.layout import Layout
 from chronocli.represent.network import TRepNet, gather_steps
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.readings import Readings
 
 CHUNK = 4096
 

@@ -10,7 +10,6 @@ from torch import Tensor
 from torch.nn.functional import dropout
 from torch.optim.swa_utils import AveragedModel
 
-from chronocli.data.readings import Readings
 from chronocli.errors import DataError, UsageError
 from chronocli.nets.device import chosen_device
 from chronocli.progress import Progress
@@ -20,6 +19,7 @@ from chronocli.represent.layout import SIZES, plan_layout
 from chronocli.represent.network import Steps, TRepNet, gather_steps
 from chronocli.represent.pretext import PretextTasks
 from chronocli.represent.settings import TASKS, EncoderSettings
+from chronocli.series.readings import Readings
 
 HIDDEN_STEPS = 0.5
 HIDDEN_CHANNELS = 0.15

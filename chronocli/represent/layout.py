@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.units import DAY, SECOND, WEEK, YEAR
 from chronocli.errors import DataError
-from chronocli.forecasting.naming import name_few
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.naming import name_few
+from chronocli.series.readings import Readings
+from chronocli.series.spans import DAY, SECOND, WEEK, YEAR
 
 CALENDAR_PERIODS = (DAY, WEEK, YEAR, DAY / 2, DAY / 3)
 SCALE_SAMPLE = 200_000

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from chronocli.data.readings import Readings
 from chronocli.progress import Progress
 from chronocli.represent.fit import fit_encoder
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.readings import Readings
 
 USUAL_OVER = 21  # earlier readings whose mean distance is the usual one
 

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu, pad
 
-from chronocli.data.readings import Readings
-from chronocli.nets.encodings import ChronoVec, Time2Vec
+from chronocli.models.neural.torch_encodings import ChronoVec, Time2Vec
 from chronocli.represent.layout import SIZES, Layout
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.readings import Readings
 
 SOFT_LIMIT = 4.0  # standard deviations; values further out grow only as their logarithm
 # Both views of a stretch share their times. Were those loud, the contrasts could be won without reading a value.

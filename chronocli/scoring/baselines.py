@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.units import DAY, HOUR, WEEK, YEAR
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spans import DAY, HOUR, WEEK, YEAR
 
 RECENT_READINGS = 24
 WEEKS_AVERAGED = 8
@@ -11,12 +11,12 @@ WEEKS_AVERAGED = 8
 CYCLES_SEARCHED = {"day": (DAY, 4), "week": (WEEK, WEEKS_AVERAGED), "year": (YEAR, 2)}
 
 
-def baseline_forecasts(readings: Readings, questions: Questions, calendar: bool) -> dict[str, np.ndarray]:
+def baseline_forecasts(readings: Readings, queries: Queries, calendar: bool) -> dict[str, np.ndarray]:
     """Each baseline's forecasts, by its name. NaN where the series has no reading by the origin.
 
     A seasonal baseline is left out unless the data has its cycle, and falls back on the last value in a gap.
     """
-    past = _Past(readings, questions)
+    past = _Past(readings, queries)
     if not past.seen.any():
         return {}
     last = past.latest(0)
@@ -40,8 +40,8 @@ def baseline_forecasts(readings: Readings, questions: Questions, calendar: bool)
 class _Past:
     """The readings that each question may see: rows `start` to `stop` of the asked series' filled rows."""
 
-    def __init__(self, readings: Readings, questions: Questions) -> None:
-        self.series = readings.series_of(questions.row)
+    def __init__(self, readings: Readings, queries: Queries) -> None:
+        self.series = readings.series_of(queries.row)
         asked = np.zeros(readings.series_count, dtype=bool)
         asked[self.series] = True
         rows = np.flatnonzero(np.repeat(asked, np.diff(readings.offsets)) & np.isfinite(readings.value))
@@ -51,9 +51,9 @@ class _Past:
         self.key = np.repeat(np.arange(readings.series_count, dtype=complex), np.diff(offsets))
         self.key.imag = self.clock
         self.start = offsets[self.series]
-        self.stop = np.searchsorted(rows, readings.row_after(self.series, questions.origin))
+        self.stop = np.searchsorted(rows, readings.row_after(self.series, queries.origin))
         self.seen = self.stop > self.start
-        self.asked_clock = readings.clock[questions.row]
+        self.asked_clock = readings.clock[queries.row]
 
     def latest(self, back: int) -> np.ndarray:
         row = self.stop - 1 - back

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import usual_spacing
-from chronocli.data.spans import Span, parse_span
-from chronocli.data.units import SECOND
 from chronocli.errors import CheckFailed, UsageError
-from chronocli.scoring.report import Outcomes, Report, figures
+from chronocli.scoring.metrics import Outcomes, Report, figures
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import usual_spacing
+from chronocli.series.spans import SECOND, Span, parse_span
 
 WHOLE = "all"
 MOST_LEAD_ROWS = 12

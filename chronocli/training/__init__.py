@@ -1,1 +1,1 @@
-"""From readings to a trained model, and from made-up series to the prior."""
+"""From readings to a trained model, and from synthetic series to the prior."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from chronocli.features.layout import Layout
-from chronocli.forecasting.forecaster import Calibration, Forecaster
-from chronocli.scoring.levels import LEVELS, MEDIAN, normal_score
+from chronocli.models.forecaster import Calibration, Forecaster
+from chronocli.scoring.quantiles import LEVELS, MEDIAN, normal_score
 from chronocli.training.lessons import VALIDATION, Lessons
 from chronocli.training.loss import pinball
 

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
 from chronocli.nets.correction import Correction, offers, spread_of
-from chronocli.scoring.levels import LEVELS, normal_score
+from chronocli.scoring.quantiles import LEVELS, normal_score
 from chronocli.training.lessons import TRAIN, Lessons
 from chronocli.training.ridge import FOLDS, gain, gram_of, ridge
 
@@ -81,7 +81,7 @@ def _mean_gram(
     pushes = ((LEVELS - (rows["truth"][:, None] < prior)) * (prior > floor) * (prior < ceiling))[:, _INNER]
     pushes *= rows["weight"][:, None] > 0
     aims = np.column_stack([pushes.mean(1), (pushes * normal_score(LEVELS[_INNER])).mean(1)]) * _STEPS
-    table = np.hstack([correction.terms(prior, batch, rows, forecaster.ensemble.time_code), aims], dtype=np.float32)
+    table = np.hstack([correction.terms(prior, batch, rows, forecaster.ensemble.time_encoding), aims], dtype=np.float32)
     stakes = rows["weight"][:, None] * spread_of(prior) + 1e-9
     stakes = np.minimum(stakes, 4 * stakes.mean())
     stakes /= stakes.sum()

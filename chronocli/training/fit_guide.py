@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.units import DAY
 from chronocli.features.bounds import NEGATIVE_SHARE
 from chronocli.features.guide import Guide
 from chronocli.features.layout import Layout
 from chronocli.features.other_inputs import Leader
 from chronocli.features.panel import Panel
+from chronocli.models.splits import Split
+from chronocli.series.readings import Readings
+from chronocli.series.spans import DAY
 from chronocli.training.guide_rows import row_weights, rows_in_blocks, run_means
 from chronocli.training.guide_weights import chosen_weights
 from chronocli.training.ridge import FOLDS, gram_of
-from chronocli.training.sampler import Split
 
 _SHORTEST_LAG = 0.15  # horizons
 _SPELL = 3  # horizons

@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.spacing import some_rows
-from chronocli.data.units import WEEK
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
+from chronocli.models.splits import Split
+from chronocli.series.readings import Readings
+from chronocli.series.spacing import some_rows
+from chronocli.series.spans import WEEK
 from chronocli.training.ridge import gram_of, ridge
-from chronocli.training.sampler import Split
 
 _ROWS = 16_000
 _TRIAL_ROWS, _TRIAL_PENALTY = 4000, 5.0
 _OLDEST_SHARE = 0.5  # of the latest row's weight
 
 
-def rows_in_blocks(readings: Readings, scales: Scales, split: Split) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def rows_in_blocks(readings: Readings, scales: TimeScales, split: Split) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Some rows, each one's stretch, and where each block of them begins.
 
     Levels drift and series differ, so rows are compared within blocks of one series, time and stretch.

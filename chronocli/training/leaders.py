@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from chronocli.data.readings import Readings
 from chronocli.features.columns import encode, fit_codes
 from chronocli.features.other_inputs import Leader, comparable_step
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.sums import Timeline
+from chronocli.series.readings import Readings
 
 _ROWS = 2500
 _LAGS = 64
 _MOST = 4
 
 
-def find_leaders(train: Readings, names: tuple[str, ...], scales: Scales) -> tuple[Leader, ...]:
+def find_leaders(train: Readings, names: tuple[str, ...], scales: TimeScales) -> tuple[Leader, ...]:
     """Columns whose change one lag ago foretells the target's change, beyond what its own change then does."""
     codes = fit_codes(train.columns, names)
     if not codes or len(train) < 40:

@@ -1,21 +1,21 @@
-"""Questions with their arrays and their truth, ready to learn from."""
+"""Queries with their arrays and their truth, ready to learn from."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
 from chronocli.features.batch import Batch, joined
 from chronocli.features.sequences import ReaderShape
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
 from chronocli.nets.ensemble import Ensemble
+from chronocli.series.readings import Queries, Readings
 
 TRAIN, VALIDATION, TEST = range(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Lessons:
-    questions: Questions
+    queries: Queries
     stretch: np.ndarray  # TRAIN, VALIDATION or TEST
     time: np.ndarray
     batch: Batch
@@ -28,28 +28,28 @@ class Lessons:
         return self.batch.take(which), {name: array[which] for name, array in self.rows.items()}
 
 
-def prepare(forecaster: Forecaster, readings: Readings, asked: list[Questions]) -> tuple[Forecaster, Lessons | None]:
-    """Lessons from the questions of each stretch, and the forecaster with its members' inputs settled."""
-    questions = Questions(*(np.concatenate([getattr(part, name) for part in asked]) for name in ("row", "origin")))
-    batches = list(forecaster.batches(readings, questions))
+def prepare(forecaster: Forecaster, readings: Readings, asked: list[Queries]) -> tuple[Forecaster, Lessons | None]:
+    """Lessons from the queries of each stretch, and the forecaster with its members' inputs settled."""
+    queries = Queries(*(np.concatenate([getattr(part, name) for part in asked]) for name in ("row", "origin")))
+    batches = list(forecaster.batches(readings, queries))
     if not batches:
         return forecaster, None
     batch = joined(batches)
     del batches
-    questions, context = questions.take(batch.question), batch.context
+    queries, context = queries.take(batch.question), batch.context
     stretch = np.repeat(np.arange(3), [len(part) for part in asked])[batch.question]
     forecaster = replace(forecaster, ensemble=_with_inputs_settled(forecaster, batch, stretch == TRAIN))
     rows = forecaster.ensemble.rows(batch, forecaster.embedded(readings))
     batch = replace(batch, context=replace(context, inputs=context.inputs[:, :0].copy()))  # large, and now digested
     with np.errstate(over="ignore"):
-        truth = ((readings.value[questions.row] - context.loc) / context.scale).clip(-30, 30)
+        truth = ((readings.value[queries.row] - context.loc) / context.scale).clip(-30, 30)
     # Equal readings teach only that nothing moves, and the first move would then get no band.
     still = ~context.candidates[:, :3].any(1) & ~context.adjustments.any(1) & bool(forecaster.ensemble.prior)
     rows |= {
         "truth": np.nan_to_num(truth).astype(np.float32),
         "weight": _weights(batch, stretch == TRAIN) * ~(np.isnan(truth) | still),
     }
-    return forecaster, Lessons(questions, stretch, readings.time[questions.row], batch, rows)
+    return forecaster, Lessons(queries, stretch, readings.time[queries.row], batch, rows)
 
 
 def _with_inputs_settled(forecaster: Forecaster, batch: Batch, train: np.ndarray) -> Ensemble:

@@ -8,19 +8,19 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw  # the optimiser classes would import the compiler, which takes a second
 
+from chronocli.models.splits import LEADS
 from chronocli.nets.device import chosen_device
 from chronocli.nets.ensemble import READER, Ensemble, for_members
 from chronocli.nets.head import share_outputs
 from chronocli.nets.members import run_members
-from chronocli.scoring.levels import MEDIAN
+from chronocli.scoring.quantiles import MEDIAN
 from chronocli.settings import ModelSettings
 from chronocli.training.lessons import Lessons
 from chronocli.training.loss import pinball
-from chronocli.training.sampler import LEADS
 
 _DECAY = 0.1
 _AMPLE_BOOST = 2.5  # of the learning rate
-_UNSEEN_SERIES = 0.1  # the share of questions asked without the series' embedding
+_UNSEEN_SERIES = 0.1  # the share of queries asked without the series' embedding
 
 
 class Learner:
@@ -43,7 +43,7 @@ class Learner:
         if tokens := lessons.batch.tokens:
             self.tokens, self.token_times = (
                 self._tensor(tokens.values),
-                self._tensor(ensemble.time_code.reduce(tokens.clock)),
+                self._tensor(ensemble.time_encoding.reduce(tokens.clock)),
             )
             with torch.random.fork_rng([]):
                 torch.manual_seed(settings.seed)
@@ -84,7 +84,7 @@ class Learner:
         return float(loss.detach())
 
     def drawer(self, pool: np.ndarray, chances: np.ndarray | None = None) -> Callable[[], np.ndarray]:
-        """Draws batches from `pool`. A reader gets runs of questions, so that it reads each origin once."""
+        """Draws batches from `pool`. A reader gets runs of queries, so that it reads each origin once."""
         run = LEADS if self.lessons.batch.tokens and self.settings.history else 1
         edges = np.cumsum(np.ones(len(pool)) if chances is None else chances)
 
@@ -105,17 +105,17 @@ class Learner:
         rows["series"] = rows["series"] * self._tensor(self.rng.random(len(which)) > _UNSEEN_SERIES)
         if self.lessons.batch.sequence is not None and self.lessons.batch.tokens:
             distinct, shared = map(self._tensor, np.unique(self.lessons.batch.sequence[which], return_inverse=True))
-            codes = self.ensemble.time_code.encode(torch, self.weights, self.token_times[distinct])
+            codes = self.ensemble.time_encoding.encode(torch, self.weights, self.token_times[distinct])
             rows["read"] = for_members(torch, self.reader(self.tokens[distinct], codes)[shared], self.weights)
         kept: Tensor | float = 1.0
         if settings.dropout:
             mask = self.rng.random((settings.members, len(which), settings.hidden), np.float32) >= settings.dropout
             kept = self._tensor(mask) / (1 - settings.dropout)
-        forecast = run_members(torch, self.weights, self.ensemble.time_code, rows, kept)
+        forecast = run_members(torch, self.weights, self.ensemble.time_encoding, rows, kept)
         return (pinball(torch, forecast, rows["truth"]) * rows["weight"] * self._ease(forecast)).mean()
 
     def _ease(self, forecast: Tensor) -> Tensor | float:
-        """Beside a prior, easy questions count for more: what is left to learn shows through less noise."""
+        """Beside a prior, easy queries count for more: what is left to learn shows through less noise."""
         width = (forecast[..., MEDIAN + 4] - forecast[..., MEDIAN - 4]).detach().mean(0)
         return (width + 0.1) ** -0.6 if self.ensemble.prior else 1.0
 

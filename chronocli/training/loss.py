@@ -3,14 +3,14 @@
 import numpy as np
 
 from chronocli.nets.head import Array, Namespace
-from chronocli.scoring.levels import LEVELS
+from chronocli.scoring.quantiles import LEVELS
 
 # A tail quantile is seldom passed, so it would learn slowly without the extra weight.
 _EMPHASIS = (4 * LEVELS * (1 - LEVELS)) ** -0.25
 
 
 def pinball(xp: Namespace, forecast: Array, truth: Array) -> Array:
-    """(..., question, level) and (..., question) -> (..., question)."""
+    """(..., query, level) and (..., query) -> (..., query)."""
     tilt, emphasis = _factors(xp, forecast)
     miss = truth[..., None] - forecast
     return (xp.abs(miss) + tilt * miss) @ emphasis / len(LEVELS)

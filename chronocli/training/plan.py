@@ -4,26 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from chronocli.data.readings import Readings
-from chronocli.data.roles import Roles
-from chronocli.data.spacing import usual_spacing
-from chronocli.data.spans import Span, parse_span
-from chronocli.data.units import DAY, WEEK, YEAR
 from chronocli.errors import UsageError
 from chronocli.features.columns import fit_codes
 from chronocli.features.cycles import find_cycles
 from chronocli.features.layout import Layout
 from chronocli.features.origins import context_span
 from chronocli.features.own_units import units_of
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.sequences import Resolution
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.nets.ensemble import Ensemble
-from chronocli.nets.time_code import TimeCode
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Roles
+from chronocli.series.spacing import usual_spacing
+from chronocli.series.spans import DAY, WEEK, YEAR, Span, parse_span
 from chronocli.settings import ModelSettings
 from chronocli.training.leaders import find_leaders
 
-_MOST_EMBEDDED = 400  # series; more would each get too few questions to learn from
+_MOST_EMBEDDED = 400  # series; more would each get too few queries to learn from
 _MOST_PATCHES = 64
 _MOST_CELLS = 64
 
@@ -38,7 +37,7 @@ def plan(
         raise UsageError("--patch sets the patches of --arch patch: add that flag, or leave --patch out.")
     spacing = int(np.quantile(usual_spacing(train), 0.5, method="lower"))
     cycles = find_cycles(train, calendar)
-    scales = Scales(horizon, calendar, spacing, cycles[0] if cycles else 0)
+    scales = TimeScales(horizon, calendar, spacing, cycles[0] if cycles else 0)
     known, constant = (fit_codes(readings.columns, names) for names in (roles.known, roles.constant))
     layout = Layout(scales, known, constant, moves=settings.history)
     if settings.history and settings.steps != 0:
@@ -53,8 +52,8 @@ def plan(
         if settings.encoding in ("chronovec", "time2vec")
         else ()
     )
-    time_code = TimeCode(settings.encoding, periods, int(train.clock.max()), span)
-    ensemble = Ensemble(time_code, scales.edition if settings.prior and settings.history else 0)
+    time_encoding = TimeEncoding(settings.encoding, periods, int(train.clock.max()), span)
+    ensemble = Ensemble(time_encoding, scales.edition if settings.prior and settings.history else 0)
     if settings.history:
         embedded = readings.series_count * (1 < readings.series_count <= _MOST_EMBEDDED)
         return Forecaster(settings, layout, ensemble, readings.keys[:embedded], np.zeros((0, 3)))
@@ -63,7 +62,7 @@ def plan(
 
 
 def starting_periods(
-    train: Readings, scales: Scales, cycles: list[int], span: int, pairs: int | None
+    train: Readings, scales: TimeScales, cycles: list[int], span: int, pairs: int | None
 ) -> tuple[int, ...]:
     """Harmonics of the calendar and of the cycles found, lowest first. Gradient descent does not find a far one."""
     wanted = [(cycle, 4) for cycle in cycles]
@@ -80,7 +79,7 @@ def starting_periods(
     return tuple(max(period, 1) for *_, period in sorted(harmonics))[:pairs]
 
 
-def _resolutions(spans: tuple[str, ...], scales: Scales) -> tuple[Resolution, ...]:
+def _resolutions(spans: tuple[str, ...], scales: TimeScales) -> tuple[Resolution, ...]:
     """Each span gets enough patches to cover the context. By default there is a short one, and a 16th of it."""
     spacing = np.array(scales.spacing)
     context = int(context_span(spacing, scales.reach(spacing), scales.calendar))

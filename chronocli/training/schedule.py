@@ -1,10 +1,10 @@
-"""How long the members learn, from how many questions, and on which stretches."""
+"""How long the members learn, from how many queries, and on which stretches."""
 
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
 from chronocli.nets.ensemble import Ensemble
 from chronocli.progress import Progress
 from chronocli.training.lessons import TRAIN, VALIDATION
@@ -18,7 +18,7 @@ _AMPLE_CASES, _AMPLE_HORIZONS = 4000, 80
 _CHECKS = 4
 _NOISE = 0.05  # a validation loss this much above the least says nothing
 _MOST_LATE_STEPS = 300
-_LATE_SHARE = 0.4  # of the last learning's questions come from the validation and test stretches
+_LATE_SHARE = 0.4  # of the last learning's queries come from the validation and test stretches
 
 Losses = list[dict[str, float]]
 
@@ -35,7 +35,7 @@ def usual_steps(forecaster: Forecaster, cases: float) -> int:
     return steps * (4 if forecaster.layout.reader else 1)  # a reader starts from nothing
 
 
-def usual_questions(forecaster: Forecaster, steps: int) -> int:
+def usual_queries(forecaster: Forecaster, steps: int) -> int:
     """How many to draw from the train stretch. Learning from nothing takes more."""
     return int(np.clip(4000 + 80 * steps if forecaster.ensemble.prior and steps else 160 * steps, 2000, 60_000))
 

@@ -8,7 +8,7 @@ import pytest
 
 import chronocli
 from benchmarks.nab import raw_score
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
 from tests.sites import two_sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")

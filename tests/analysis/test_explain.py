@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import chronocli
-from chronocli.analysis.held_out import hold_out
-from chronocli.analysis.periods import period_words
-from chronocli.data.units import DAY, HOUR, SECOND
-from tests.made_up import noise
+from chronocli.analysis.explain.held_out import hold_out
+from chronocli.analysis.explain.periods import period_words
+from chronocli.series.spans import DAY, HOUR, SECOND
 from tests.sites import readings, write
+from tests.synthetic import noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
 HOURS = pd.date_range("2024-01-01", periods=24 * 42, freq="h")
@@ -49,13 +49,13 @@ def test_a_wave_s_strength_is_its_share_of_the_variance(explained):
 
 def test_held_out_rows_do_not_reach_the_weights(caused):
     held = hold_out(caused, history := caused.readings())
-    assert (history.time[held.checked.questions.row] > held.cutoff).all()
+    assert (history.time[held.checked.queries.row] > held.cutoff).all()
     other = hold_out(caused, replace(history, value=np.where(history.time > held.cutoff, 7.0, history.value)))
     for name, weight in held.forecaster.ensemble.weights.items():
         np.testing.assert_array_equal(weight, other.forecaster.ensemble.weights[name])
 
 
-def test_the_time_code_is_all_that_a_model_without_history_has():
+def test_the_time_encoding_is_all_that_a_model_without_history_has():
     model = chronocli.train(readings(), "load", history=False, steps=60)
     [row] = chronocli.explain(model)["inputs"]
     assert (row["input"], row["verdict"]) == ("time code", "helps") and row["rise"] > 3

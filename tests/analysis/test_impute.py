@@ -59,7 +59,7 @@ def test_the_table_keeps_its_order_and_its_cells(chrono):
     assert abs(filled[0] - 500) < 4 and abs(filled[479] - 494.8) < 4
 
 
-def test_decimal_commas_and_fillers(chrono):
+def test_decimal_commas_and_sentinels(chrono):
     rows = hourly()
     rows.loc[[50, 51, 90], "load"] = -200
     rows.to_csv("a.csv", index=False, sep=";", decimal=",")

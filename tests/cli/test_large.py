@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import chronocli
-from chronocli.data import limits
+from chronocli.series import limits
 from tests.cluster import dask_cluster
 from tests.sites import DAY, NEXT_DAY, PAST, readings, write
 

@@ -14,8 +14,8 @@ import pytest
 import safetensors.numpy
 
 import chronocli
-from chronocli.forecasting import archive
-from chronocli.forecasting.archive import HISTORY, MANIFEST, WEIGHTS, Archive, kind_of, write_archive
+from chronocli.forecasting import file as archive
+from chronocli.forecasting.file import HISTORY, MANIFEST, WEIGHTS, Archive, kind_of, write_archive
 from tests.sites import readings, write
 
 MODEL = Path("model.chrono")

@@ -13,8 +13,8 @@ import pytest
 
 import chronocli
 from chronocli.analysis import overview
-from tests.made_up import noise
 from tests.sites import PAST, readings, two_sites, write
+from tests.synthetic import noise
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from chronocli.data.units import DAY, HOUR, MINUTE, SECOND, WEEK
 from chronocli.features.cycles import find_cycles
-from tests.made_up import daily, noise, readings_of, times
+from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND, WEEK
+from tests.synthetic import daily, noise, readings_of, times
 
 
 @pytest.mark.parametrize("seed", range(5))

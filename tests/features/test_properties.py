@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import chronocli
-from chronocli.data.readings import Questions
-from chronocli.data.units import DAY, HOUR, MINUTE, WEEK
-from tests.made_up import MONDAY, daily, noise, readings_of, times, train, width
+from chronocli.series.readings import Queries
+from chronocli.series.spans import DAY, HOUR, MINUTE, WEEK
 from tests.sites import two_sites
+from tests.synthetic import MONDAY, daily, noise, readings_of, times, train, width
 
 quick = settings(max_examples=25, deadline=None, derandomize=True, database=None)
 
@@ -47,7 +47,7 @@ def with_columns(*parts):
 def next_rows(time, share):
     seen = 1 + int(share * (len(time) - 2))
     rows = np.arange(seen, min(seen + 20, len(time)))
-    return Questions(rows, np.full(len(rows), time[seen - 1]))
+    return Queries(rows, np.full(len(rows), time[seen - 1]))
 
 
 def assert_same(changed, answers):
@@ -60,30 +60,30 @@ def assert_same(changed, answers):
 @quick
 @given(series(), st.floats(0, 1))
 def test_no_row_after_the_origin_matters(model, one, share):
-    readings, questions = with_columns(one), next_rows(one[0], share)
-    later = readings.time > questions.origin[0]
+    readings, queries = with_columns(one), next_rows(one[0], share)
+    later = readings.time > queries.origin[0]
     columns = readings.columns.assign(lead=np.where(later, 50, readings.columns.lead))
     changed = replace(readings, value=np.where(later, -7e7, readings.value), columns=columns)
     # A question from a later origin brings the later rows into the same store.
-    both = Questions(np.append(questions.row, len(readings) - 1), np.append(questions.origin, readings.time[-2]))
-    assert_same(model.quantiles(changed, both)[:-1], model.quantiles(readings, questions))
+    both = Queries(np.append(queries.row, len(readings) - 1), np.append(queries.origin, readings.time[-2]))
+    assert_same(model.quantiles(changed, both)[:-1], model.quantiles(readings, queries))
 
 
 @quick
 @given(series(), series(), st.floats(0, 1))
 def test_no_other_series_matters(model, one, other, share):
-    questions = next_rows(one[0], share)
+    queries = next_rows(one[0], share)
     pair = with_columns(one, (other[0], other[1] * 1e9))
-    both = Questions(np.append(questions.row, len(pair) - 1), np.append(questions.origin, pair.time[-2]))
-    assert_same(model.quantiles(pair, both)[:-1], model.quantiles(with_columns(one), questions))
+    both = Queries(np.append(queries.row, len(pair) - 1), np.append(queries.origin, pair.time[-2]))
+    assert_same(model.quantiles(pair, both)[:-1], model.quantiles(with_columns(one), queries))
 
 
 @quick
 @given(series(), st.floats(0, 1), st.sampled_from([1e-9, 0.37, 12.0, 1e9]))
 def test_scaling_the_target_scales_the_forecast(model, one, share, factor):
-    questions = next_rows(one[0], share)
-    scaled = model.quantiles(with_columns((one[0], one[1] * factor)), questions)
-    assert_same(scaled / factor, model.quantiles(with_columns(one), questions))
+    queries = next_rows(one[0], share)
+    scaled = model.quantiles(with_columns((one[0], one[1] * factor)), queries)
+    assert_same(scaled / factor, model.quantiles(with_columns(one), queries))
 
 
 @quick

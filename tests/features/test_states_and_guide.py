@@ -5,26 +5,25 @@ from functools import partial
 import numpy as np
 import pytest
 
-from chronocli.data.spans import Span
-from chronocli.data.units import DAY, HOUR
 from chronocli.features.like_cycles import guide_record
 from chronocli.features.locating import locate
 from chronocli.features.lookbacks import Cycle, Then
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.store import Store
 from chronocli.features.two_states import two_states
-from tests.made_up import daily, noise, times
+from chronocli.series.spans import DAY, HOUR, Span
+from tests.synthetic import daily, noise, times
 
 HOURS = times(24 * 40)
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 
 def last_day(values, guide=None):
-    """The origin, the questions, and what turns candidates into the series' units."""
+    """The origin, the queries, and what turns candidates into the series' units."""
     store, rows = Store(HOURS, values, guide, np.array([0, len(HOURS)])), np.arange(len(HOURS))[-24:]
     told = np.full(24, np.nan) if guide is None else guide[rows]
     origins, asked, units = locate(
-        store, Scales(Span(24), True, HOUR), 0 * rows, np.full(24, rows[0]), HOURS[rows], told
+        store, TimeScales(Span(24), True, HOUR), 0 * rows, np.full(24, rows[0]), HOURS[rows], told
     )
     return origins, asked, lambda found: units["loc"] + units["scale"] * np.vstack(found.candidates)
 

@@ -4,14 +4,13 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from chronocli.data.spans import Span
-from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, WEEK
 from chronocli.features.locating import locate
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.store import Store
 from chronocli.features.strips import along_strips
 from chronocli.features.whole_past import whole_past
-from tests.made_up import daily, noise, times
+from chronocli.series.spans import DAY, HOUR, MINUTE, MONTH, WEEK, Span
+from tests.synthetic import daily, noise, times
 
 BLEND, BY_SHAPE = 0, 4
 
@@ -19,7 +18,7 @@ BLEND, BY_SHAPE = 0, 4
 def look(time, values, seen, ahead, guide=None, horizon=24):
     """(candidate, origin, lead) in the series' units, the truth, and the facts."""
     step = int(np.median(np.diff(time)))
-    store, scales = Store(time, values, guide, np.array([0, len(time)])), Scales(Span(horizon), True, step)
+    store, scales = Store(time, values, guide, np.array([0, len(time)])), TimeScales(Span(horizon), True, step)
     cap = np.repeat(seen, ahead)
     rows = cap + np.tile(np.arange(ahead), len(seen))
     with np.errstate(all="ignore"):

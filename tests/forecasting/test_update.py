@@ -5,7 +5,7 @@ import pytest
 import chronocli
 from chronocli import ChronoNote, DataError
 from chronocli.forecasting import history
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.models.forecaster import Forecaster
 from tests.sites import DAY, NEXT_DAY, PAST, miss, readings, two_sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")

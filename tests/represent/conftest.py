@@ -1,13 +1,13 @@
-"""Made-up series, and the models that these tests share."""
+"""Synthetic series, and the models that these tests share."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from chronocli.data.readings import Readings
-from chronocli.data.units import HOUR
 from chronocli.represent.fit import fit_encoder
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.readings import Readings
+from chronocli.series.spans import HOUR
 
 START = 1_790_000_000 * 10**6
 

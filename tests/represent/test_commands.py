@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import chronocli
-from chronocli.forecasting.archive import open_archive, write_archive
+from chronocli.forecasting.file import open_archive, write_archive
 
 TRAIN = "classify train train.csv --id take --steps 0"
 

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from chronocli.data.units import DAY, HOUR
 from chronocli.errors import DataError
 from chronocli.represent import encoder as encoder_module
 from chronocli.represent.fit import fit_encoder
 from chronocli.represent.masking import masking_score
 from chronocli.represent.settings import EncoderSettings
+from chronocli.series.spans import DAY, HOUR
 
 
 def fit(readings, **flags):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from chronocli.scoring.levels import LEVELS, cdf, mean, quantile, score_at, value_at
+from chronocli.scoring.quantiles import LEVELS, cdf, mean, quantile, score_at, value_at
 
 SPARSE = np.array([[0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 5, 9.0]])
 

@@ -6,13 +6,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.units import DAY, HOUR, MINUTE
 from chronocli.scoring.baselines import baseline_forecasts
-from chronocli.scoring.checked import Checked
-from chronocli.scoring.levels import LEVELS, normal_score
-from chronocli.scoring.report import caveats, deviation_report
+from chronocli.scoring.metrics import Predictions, caveats, deviation_report
+from chronocli.scoring.quantiles import LEVELS, normal_score
 from chronocli.scoring.uncertainty import margin_of_mean, paired_p_value
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spans import DAY, HOUR, MINUTE
 
 
 def one_series(time, value, clock=None):
@@ -23,12 +22,12 @@ def one_series(time, value, clock=None):
 
 def ahead(readings, origins, leads):
     origin = np.repeat(origins, leads)
-    return Questions(origin + np.tile(np.arange(leads) + 1, len(origins)), readings.time[origin])
+    return Queries(origin + np.tile(np.arange(leads) + 1, len(origins)), readings.time[origin])
 
 
 def test_figures_match_a_sum_by_hand():
     readings = one_series(np.arange(5) * DAY, [10, 11, 8, 13, np.nan])
-    checked = Checked(ahead(readings, [0], 4), np.tile(10 + normal_score(LEVELS) * 1.2, (4, 1)))
+    checked = Predictions(ahead(readings, [0], 4), np.tile(10 + normal_score(LEVELS) * 1.2, (4, 1)))
     row = deviation_report(readings, {"test": checked}, calendar=True)["test"]
     expected = {"readings": 3, "deviation": 2, "deviation_std": 1, "bias": -2 / 3, "rmse": (14 / 3) ** 0.5}
     expected |= {"inside80": 1 / 3, "inside95": 2 / 3, "baseline_deviation": 2, "gain": 0}
@@ -38,15 +37,15 @@ def test_figures_match_a_sum_by_hand():
 
 def test_an_empty_check_is_plain_json():
     readings = one_series(np.arange(5) * DAY, np.ones(5))
-    empty = Checked(ahead(readings, [0], 1), np.ones((1, len(LEVELS)))).take(slice(0))
+    empty = Predictions(ahead(readings, [0], 1), np.ones((1, len(LEVELS)))).take(slice(0))
     row = json.loads(json.dumps(deviation_report(readings, {"test": empty}, True), allow_nan=False))["test"]
     assert (row["readings"], row["deviation"], row["too_few"]) == (0, None, True)
 
 
 def test_a_winning_baseline_is_named():
     readings = one_series(np.arange(500) * HOUR, np.arange(500) % 24)
-    questions = ahead(readings, [100, 124], 24)
-    checked = Checked(questions, np.full((len(questions), len(LEVELS)), 12.0))
+    queries = ahead(readings, [100, 124], 24)
+    checked = Predictions(queries, np.full((len(queries), len(LEVELS)), 12.0))
     row = deviation_report(readings, {"test": checked}, True)["test"]
     assert "seasonal naive (day) was closer" in caveats(row)[0]
 
@@ -54,9 +53,9 @@ def test_a_winning_baseline_is_named():
 def test_baselines_see_nothing_after_the_origin():
     rng = np.random.default_rng(0)
     readings = one_series(np.arange(2000) * HOUR + rng.integers(5 * MINUTE, size=2000), rng.normal(size=2000))
-    questions = ahead(readings, [1500], 400)
+    queries = ahead(readings, [1500], 400)
     spoilt = replace(readings, value=np.where(np.arange(2000) > 1500, 1e9, readings.value))
-    found, again = (baseline_forecasts(each, questions, True) for each in (readings, spoilt))
+    found, again = (baseline_forecasts(each, queries, True) for each in (readings, spoilt))
     assert len(found) == 5
     for name in found:
         np.testing.assert_array_equal(found[name], again[name])
@@ -67,10 +66,10 @@ def test_seasonal_baselines_follow_the_local_clock_over_closed_hours():
     clock = clock[(clock % DAY >= 8 * HOUR) & (clock % DAY < 18 * HOUR)]
     value = clock % (7 * DAY) // HOUR
     readings = one_series(clock - HOUR * (clock > 66 * DAY), value, clock)
-    questions = ahead(readings, [669], 30)
-    found = baseline_forecasts(readings, questions, True)
+    queries = ahead(readings, [669], 30)
+    found = baseline_forecasts(readings, queries, True)
     assert found["seasonal naive (week)"].tolist() == found["time-of-week mean"].tolist() == value[670:].tolist()
-    assert list(baseline_forecasts(readings, questions, False)) == ["last value", "recent mean"]
+    assert list(baseline_forecasts(readings, queries, False)) == ["last value", "recent mean"]
 
 
 @pytest.mark.parametrize("persistence", [0, 0.95])

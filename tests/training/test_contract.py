@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from chronocli.errors import UsageError
-from chronocli.forecasting.forecaster import Forecaster
-from tests.made_up import after, daily, deviation, noise, readings_of, times, train
+from chronocli.models.forecaster import Forecaster
+from tests.synthetic import after, daily, deviation, noise, readings_of, times, train
 
 KINDS = [
     {},
@@ -43,27 +43,27 @@ def test_model_contract(kind, sites):
     settings = {"steps": 120 if slow_to_start else 12, "members": 2, "batch_size": 64, "learning_rate": 0.004} | kind
     model = train(sites, ORIGIN, "1d", known=("offer",), past=("lead",), **settings)
     model = replace(model, calibration=replace(model.calibration, trust=1.0))
-    questions = after(sites, ORIGIN)
-    answers = model.quantiles(sites, questions)
+    queries = after(sites, ORIGIN)
+    answers = model.quantiles(sites, queries)
     assert (np.diff(answers) >= 0).all()
-    assert deviation(answers, sites.value[questions.row]) < 8
+    assert deviation(answers, sites.value[queries.row]) < 8
 
     contents, arrays = model.state()
     restored = Forecaster.restore(json.loads(json.dumps(contents)), arrays)
-    np.testing.assert_array_equal(restored.quantiles(sites, questions), answers)
+    np.testing.assert_array_equal(restored.quantiles(sites, queries), answers)
 
     later = sites.time > ORIGIN
     spoiled = replace(
         sites, value=sites.value + 1e3 * later, columns=sites.columns.assign(lead=sites.columns.lead + 1e3 * later)
     )
-    np.testing.assert_array_equal(model.quantiles(spoiled, questions), answers)
+    np.testing.assert_array_equal(model.quantiles(spoiled, queries), answers)
 
 
 def test_no_history_ignores_past_targets(sites):
     model = train(sites, ORIGIN, "1d", history=False, steps=10)
-    questions = after(sites, ORIGIN)
+    queries = after(sites, ORIGIN)
     np.testing.assert_array_equal(
-        model.quantiles(replace(sites, value=sites.value * 2), questions), model.quantiles(sites, questions)
+        model.quantiles(replace(sites, value=sites.value * 2), queries), model.quantiles(sites, queries)
     )
 
 

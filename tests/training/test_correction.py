@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from chronocli.data.roles import Roles
-from chronocli.data.units import DAY, HOUR
+from chronocli.models.fit import fit_forecaster
+from chronocli.series.schema import Roles
+from chronocli.series.spans import DAY, HOUR
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
-from tests.made_up import coverage, daily, deviation, noise, readings_of, rolling, times, train, width
+from tests.synthetic import coverage, daily, deviation, noise, readings_of, rolling, times, train, width
 
 HOURS = times(24 * 130)
 CUTOFF = HOURS[24 * 100]
@@ -20,9 +20,9 @@ def with_and_without(readings, **settings):
     """Later forecasts of the prior with the correction and without it, and their truth."""
     model = train(readings, CUTOFF, "12h", steps=20, **settings)
     model = replace(model, calibration=replace(model.calibration, trust=0.0, widths=1.0))
-    questions = rolling(readings, np.arange(CUTOFF, HOURS[-13], 7 * HOUR), 12 * HOUR)
-    answers = (each.quantiles(readings, questions) for each in (model, replace(model, correction=None)))
-    return *answers, questions.row
+    queries = rolling(readings, np.arange(CUTOFF, HOURS[-13], 7 * HOUR), 12 * HOUR)
+    answers = (each.quantiles(readings, queries) for each in (model, replace(model, correction=None)))
+    return *answers, queries.row
 
 
 def alternating():

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
-from chronocli.data.spans import parse_span
-from chronocli.data.units import DAY, HOUR
 from chronocli.features.panel import Panel
+from chronocli.models.splits import Sampler
+from chronocli.series.spans import DAY, HOUR, parse_span
 from chronocli.training.fit_guide import fit_guides
-from chronocli.training.sampler import Sampler
-from tests.made_up import daily, deviation, noise, readings_of, rolling, times, train
+from tests.synthetic import daily, deviation, noise, readings_of, rolling, times, train
 
 HOURS = times(24 * 90)
 DAILY = HOURS, daily(HOURS) + 15 * noise(len(HOURS))
@@ -63,9 +62,9 @@ def test_training_rows_are_guided_by_weights_that_have_not_seen_them():
 def test_a_column_that_leads_by_part_of_the_horizon_helps_that_part():
     lead = noise(len(HOURS))
     readings = readings_of((HOURS, daily(HOURS) + 9 * np.roll(lead, 8) + noise(len(HOURS), 1)), lead=lead)
-    questions = rolling(readings, HOURS[24 * 80 : -25 : 5], 24 * HOUR)
-    answers = train(readings, HOURS[24 * 80], "1d", past=("lead",), steps=10).quantiles(readings, questions)
-    near, truth = readings.time[questions.row] - questions.origin <= 8 * HOUR, readings.value[questions.row]
+    queries = rolling(readings, HOURS[24 * 80 : -25 : 5], 24 * HOUR)
+    answers = train(readings, HOURS[24 * 80], "1d", past=("lead",), steps=10).quantiles(readings, queries)
+    near, truth = readings.time[queries.row] - queries.origin <= 8 * HOUR, readings.value[queries.row]
     assert deviation(answers[near], truth[near]) < 2
     assert deviation(answers[~near], truth[~near]) < 1.15 * 9 * 0.8  # of the column's own noise
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
-from chronocli.scoring.levels import MEDIAN
-from tests.made_up import (
+from chronocli.scoring.quantiles import MEDIAN
+from chronocli.series.spans import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
+from tests.synthetic import (
     after,
     coverage,
     daily,
@@ -76,7 +76,7 @@ def test_tide_from_irregular_readings():
     readings = readings_of((time, np.sin(2 * np.pi * (time - time[0]) / period) + errors))
     origin = time[-1] - WEEK
     model = train(readings, origin, "1w", steps=None)
-    learned = model.ensemble.time_code.learned_periods(model.ensemble.weights)
+    learned = model.ensemble.time_encoding.learned_periods(model.ensemble.weights)
     assert np.abs(learned / period - 1).min() < 0.001
     last_days = after(readings, origin).take(slice(-100, None))
     assert deviation(model.quantiles(readings, last_days), readings.value[-100:]) < 1.2 * np.abs(errors[-100:]).mean()
@@ -103,8 +103,8 @@ def test_stations_visited_on_few_dates_share_their_weather():
     weather = noise(90, 2)
     readings = readings_of(*((visits, season + weather + 0.2 * noise(90, seed)) for seed in range(3, 15)))
     model = train(readings, visits[52], "13w", steps=None)
-    questions = rolling(readings, visits[52:-1], 13 * WEEK)
-    answers, truth = model.quantiles(readings, questions), readings.value[questions.row]
+    queries = rolling(readings, visits[52:-1], 13 * WEEK)
+    answers, truth = model.quantiles(readings, queries), readings.value[queries.row]
     assert deviation(answers, truth) < 1.4 * np.abs(weather[53:]).mean()
     assert 0.68 <= coverage(answers, truth) <= 0.92
 
@@ -157,7 +157,7 @@ def test_rising_counter_that_rests_on_its_record_gets_no_ceiling():
 def test_many_series_are_trained_on_a_sample_and_forecast_in_chunks(monkeypatch):
     readings = readings_of(*((HOURS, daily(HOURS, 100 + number) + noise(len(HOURS), number)) for number in range(150)))
     whole = forecast(readings, ORIGIN, "1d")
-    monkeypatch.setattr("chronocli.training.sampler._MOST_ROWS", 10_000)
+    monkeypatch.setattr("chronocli.models.splits._MOST_ROWS", 10_000)
     monkeypatch.setattr("chronocli.features.layout._ROWS_AT_ONCE", 20_000)
     model = train(readings, ORIGIN, "1d")
     batches = list(model.batches(readings, after(readings, ORIGIN)))
@@ -184,11 +184,11 @@ def test_past_only_column_that_leads_the_target_is_used(effect):
         upstream=upstream[8:3008],
         idle=noise(3000, 2),
     )
-    questions = rolling(readings, time[2700:-8:8], 8 * HOUR)
+    queries = rolling(readings, time[2700:-8:8], 8 * HOUR)
     using, blind = (train(readings, time[2700], "8h", past=past, steps=None) for past in (("upstream", "idle"), ()))
     assert [(leader.code.name, leader.lag) for leader in using.layout.leaders] == [("upstream", 8 * HOUR)]
     with_it, without = (
-        deviation(model.quantiles(readings, questions), readings.value[questions.row]) for model in (using, blind)
+        deviation(model.quantiles(readings, queries), readings.value[queries.row]) for model in (using, blind)
     )
     assert with_it < 0.4 * without
 
@@ -196,6 +196,6 @@ def test_past_only_column_that_leads_the_target_is_used(effect):
 def test_a_sensor_that_read_one_value_through_training_gets_a_band_once_it_moves():
     hours = times(1500)
     readings = readings_of((hours, np.where(hours < hours[1150], 5, daily(hours) + 3 * noise(1500))))
-    questions = rolling(readings, hours[1250:-25:7], 24 * HOUR)
-    answers = train(readings, hours[1149], "1d", steps=40).quantiles(readings, questions)
-    assert coverage(answers, readings.value[questions.row]) > 0.7
+    queries = rolling(readings, hours[1250:-25:7], 24 * HOUR)
+    answers = train(readings, hours[1149], "1d", steps=40).quantiles(readings, queries)
+    assert coverage(answers, readings.value[queries.row]) > 0.7

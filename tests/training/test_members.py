@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from chronocli.nets.head import share_outputs
-from tests.made_up import after, daily, noise, readings_of, times, train
+from tests.synthetic import after, daily, noise, readings_of, times, train
 
 
 @pytest.mark.parametrize("prior", [True, False])

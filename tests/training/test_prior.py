@@ -6,11 +6,11 @@ import pytest
 import torch
 
 import chronocli.nets
-from chronocli.data.units import HOUR
 from chronocli.features.scales import EDITION
 from chronocli.nets.head import quantiles
 from chronocli.nets.prior import run_prior
 from chronocli.nets.prior_file import read_prior, shipped_prior, write_prior
+from chronocli.series.spans import HOUR
 from chronocli.training.loss import pinball, pinball_slope
 from chronocli.training.prior.course import Course, plain_course
 from chronocli.training.prior.dice import Dice
@@ -36,7 +36,7 @@ def loss(weights, family):
 
 def made(steps):
     with ThreadPoolExecutor(1) as makers:
-        return make_prior(Recipe(rounds=1, pooled_families=2, fresh_families=1, steps=steps, questions=128), 99, makers)
+        return make_prior(Recipe(rounds=1, pooled_families=2, fresh_families=1, steps=steps, queries=128), 99, makers)
 
 
 def test_the_recipe_is_seeded_learns_and_makes_weights_of_the_shipped_shape():
@@ -120,7 +120,7 @@ def test_futures_start_from_their_origin_and_spread_as_the_process_does(lead):
     assert np.std(errors) == pytest.approx(np.sqrt(1 - keep**2), rel=0.07)
 
 
-def test_a_made_up_reading_is_just_one_more_of_its_futures():
+def test_a_synthetic_reading_is_just_one_more_of_its_futures():
     apart = []
     for seed in range(150):
         dice = Dice(seed)

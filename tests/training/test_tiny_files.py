@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chronocli.data.units import DAY, HOUR, SECOND, YEAR
-from tests.made_up import MONDAY, after, readings_of, train
+from chronocli.series.spans import DAY, HOUR, SECOND, YEAR
+from tests.synthetic import MONDAY, after, readings_of, train
 
 VALUES = {
     "noise": lambda rng, count: rng.normal(size=count),

@@ -11,17 +11,17 @@ from chronocli.analysis.anomalies.online import Online, masking_scores
 from chronocli.analysis.anomalies.overdue import silent_rows, stuck_rows
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.anomalies.trailing import place, previous, trailing
-from chronocli.data.load import read_rows
-from chronocli.data.merge import insert_rows
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import NEVER
-from chronocli.data.units import DAY
-from chronocli.data.when import parse_when
 from chronocli.errors import UsageError, warn
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Data, Model
 from chronocli.progress import Progress
+from chronocli.reading.load import read_rows
+from chronocli.reading.times import parse_when
+from chronocli.series.merge import insert_rows
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import NEVER
+from chronocli.series.spans import DAY
 from chronocli.settings import ReadSettings, flag_name
 
 CALM = 16  # ordinary readings that end an incident
@@ -82,7 +82,7 @@ class Watch:
         rows = np.append(self.rows, self.silent)
         order = np.argsort(rows, kind="stable")
         order = order[readings.time[rows[order]] >= self.start]
-        band = np.hstack([self.band, self.online.band(Questions(self.silent, readings.time[self.silent] - 1))])
+        band = np.hstack([self.band, self.online.band(Queries(self.silent, readings.time[self.silent] - 1))])
         kind = np.append(np.where(alarm, kind, -1), np.full(silences, SILENT))
         return Findings(
             self.schema,
@@ -108,7 +108,7 @@ class Watch:
         read = self.read
         jumps = jumps[jumps + STAYS < read.offsets[read.series[jumps] + 1]]
         later = jumps[:, None] + np.arange(1, STAYS + 1)
-        asked = Questions(self.rows[later.ravel()], read.time[jumps].repeat(STAYS) - 1)
+        asked = Queries(self.rows[later.ravel()], read.time[jumps].repeat(STAYS) - 1)
         low, expected, high = self.online.band(asked).reshape(3, -1, STAYS)
         value, jump = read.value[later], (read.value - self.band[1])[jumps, None]
         off = np.where(jump > 0, value > high, value < low) & (np.abs(value - expected) > np.abs(jump) / 2)
@@ -130,7 +130,7 @@ def watch(
 
     wanted = _with_context(read, start, CONTEXT)
     scored, rows = read.take(wanted), np.flatnonzero(~np.isnan(readings.value))[wanted]
-    band = online.band(Questions(rows, scored.time - 1), progress)
+    band = online.band(Queries(rows, scored.time - 1), progress)
     if settings.method == "trep":
         spike, shift = surprise.of_sizes(scored, masking_scores(read, wanted, schema.calendar), 0.01)
     else:

@@ -5,13 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.data.names import counted
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
 from chronocli.errors import CheckFailed
-from chronocli.forecasting.digits import are_counts, rounded
-from chronocli.forecasting.frames import labelled_rows, with_columns
-from chronocli.forecasting.naming import series_title
+from chronocli.forecasting.frames import are_counts, labelled_rows, rounded, with_columns
+from chronocli.series.naming import series_title
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.text import counted
 
 KINDS = ["spike", "shift", "stuck", "silent"]
 SPIKE, SHIFT, STUCK, SILENT = range(4)

@@ -6,26 +6,25 @@ from functools import cached_property
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.spacing import NEVER
-from chronocli.data.spans import Span
-from chronocli.data.units import DAY, SECOND
 from chronocli.features.cycles import find_cycles
 from chronocli.features.layout import Layout
-from chronocli.features.scales import Scales
-from chronocli.forecasting.forecaster import Forecaster
+from chronocli.features.scales import TimeScales
 from chronocli.forecasting.model import Model
+from chronocli.models.forecaster import Forecaster
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.nets.ensemble import Ensemble
-from chronocli.nets.time_code import TimeCode
 from chronocli.progress import Progress
-from chronocli.scoring.levels import LEVELS
+from chronocli.scoring.quantiles import LEVELS
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import NEVER
+from chronocli.series.spans import DAY, SECOND, Span
 from chronocli.settings import ModelSettings
 
 REACH = Span(24)
 PRIOR_EDITION = 1  # the second finds no more anomalies, and costs more for each of the many origins
 BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])
 FIRST_STAGE = 64  # distinct times
-FEWEST_AT_ONCE = 50_000  # questions
+FEWEST_AT_ONCE = 50_000  # queries
 MOST_PARTS = 40  # each part lays out its series' history anew, so their number must not grow with the rows
 
 
@@ -45,15 +44,15 @@ class Online:
     model: Model | None
     _priors: dict[int, Forecaster] = field(default_factory=dict)
 
-    def band(self, questions: Questions, progress: Progress | None = None) -> np.ndarray:
-        """(3, question): the median forecast, between the ends of its 95% interval."""
-        band, done = np.full((3, len(questions)), np.nan), 0
-        for forecaster, which in self._by_forecaster(questions.origin):
+    def band(self, queries: Queries, progress: Progress | None = None) -> np.ndarray:
+        """(3, query): the median forecast, between the ends of its 95% interval."""
+        band, done = np.full((3, len(queries)), np.nan), 0
+        for forecaster, which in self._by_forecaster(queries.origin):
             for part in np.array_split(which, min(len(which) // FEWEST_AT_ONCE + 1, MOST_PARTS)):
-                band[:, part] = forecaster.quantiles(self.readings, questions.take(part))[:, BAND].T
+                band[:, part] = forecaster.predict(self.readings, queries.take(part))[:, BAND].T
                 done += len(part)
                 if progress:
-                    progress(done / len(questions))
+                    progress(done / len(queries))
         return band
 
     def _by_forecaster(self, origin: np.ndarray) -> Iterator[tuple[Forecaster, np.ndarray]]:
@@ -76,8 +75,8 @@ class Online:
             # An hourly job is left to the daily look-backs: a tighter forecast would flag each run that is a bit off.
             cycles = [each for each in cycles if not self.calendar or each > DAY / 7 or 0.1 < DAY / each % 1 < 0.9]
             spacing = DAY if self.calendar else SECOND
-            layout = Layout(Scales(REACH, self.calendar, spacing, cycles[0] if cycles else 0, PRIOR_EDITION))
-            ensemble = Ensemble(TimeCode("none", (), 0, 1), PRIOR_EDITION)
+            layout = Layout(TimeScales(REACH, self.calendar, spacing, cycles[0] if cycles else 0, PRIOR_EDITION))
+            ensemble = Ensemble(TimeEncoding("none", (), 0, 1), PRIOR_EDITION)
             self._priors[start] = Forecaster(ModelSettings(), layout, ensemble, earlier.keys[:0], np.zeros((0, 3)))
         return self._priors[start]
 

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from chronocli.analysis.anomalies.trailing import place, previous, trailing
-from chronocli.data.calendars import is_holiday
-from chronocli.data.merge import Rows
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import ranges
-from chronocli.data.units import DAY, MINUTE, WEEK
+from chronocli.series.clock import is_holiday
+from chronocli.series.merge import Rows
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import ranges
+from chronocli.series.spans import DAY, MINUTE, WEEK
 
 NOT_DUE = np.iinfo(np.int64).max
 RECENT = 32  # events that show the spacing

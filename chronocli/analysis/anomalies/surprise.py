@@ -3,7 +3,7 @@
 import numpy as np
 
 from chronocli.analysis.anomalies.trailing import previous, trailing
-from chronocli.data.readings import Readings
+from chronocli.series.readings import Readings
 
 REMEMBERED = 1000  # readings whose misses are the usual ones
 FEWEST = 12  # of those, before anything is scored

@@ -5,7 +5,7 @@ import pandas as pd
 from pandas.api.indexers import BaseIndexer
 from pandas.api.typing import Rolling
 
-from chronocli.data.readings import Readings
+from chronocli.series.readings import Readings
 
 
 def place(readings: Readings) -> np.ndarray:

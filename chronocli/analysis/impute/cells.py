@@ -5,8 +5,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chronocli.data.cells import RUNS_IN_A_SPREADSHEET
-from chronocli.data.table import Table
+from chronocli.reading.cells import RUNS_IN_A_SPREADSHEET
+from chronocli.reading.table import Table
 
 
 def cells_as_written(source: Table) -> pd.DataFrame:

@@ -4,13 +4,13 @@ import numpy as np
 
 from chronocli.analysis.impute.joining import Blend, Rule, learn_rule
 from chronocli.analysis.impute.sides import Gaps, Looker, gaps_around, mirrored
-from chronocli.data.readings import Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import usual_spacing
+from chronocli.models.fit import fit_forecaster
 from chronocli.progress import Progress
-from chronocli.scoring.levels import LEVELS
+from chronocli.scoring.quantiles import LEVELS
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import usual_spacing
 from chronocli.settings import ModelSettings
-from chronocli.training.fit import fit_forecaster
 
 BLOCKS = 1500  # hidden to learn from
 ASKED = 6  # rows of each

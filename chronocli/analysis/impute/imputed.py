@@ -8,23 +8,22 @@ import pandas as pd
 from chronocli.analysis.impute.cells import cells_as_written, with_fills
 from chronocli.analysis.impute.fill import fill
 from chronocli.analysis.impute.settings import ImputeSettings
-from chronocli.data.asked import read_asked
-from chronocli.data.load import Loaded, read_rows
-from chronocli.data.merge import insert_rows, match_keys
-from chronocli.data.names import counted
-from chronocli.data.readings import Readings
-from chronocli.data.schema import TARGET, Schema
-from chronocli.data.sheet import Sheet
-from chronocli.data.sources import Sources
 from chronocli.errors import UsageError, note, warn
-from chronocli.forecasting.digits import rounded
 from chronocli.forecasting.forecast import within_bounds
-from chronocli.forecasting.frames import labelled_rows, with_columns
+from chronocli.forecasting.frames import labelled_rows, rounded, with_columns
 from chronocli.forecasting.joint.traits import whole_numbered
-from chronocli.forecasting.naming import name_series
 from chronocli.progress import Progress
-from chronocli.scoring.levels import quantile
+from chronocli.reading.formats.sources import Sources
+from chronocli.reading.future_rows import read_future_rows
+from chronocli.reading.load import Loaded, read_rows
+from chronocli.reading.sheet import Sheet
+from chronocli.scoring.quantiles import quantile
+from chronocli.series.merge import insert_rows, match_keys
+from chronocli.series.naming import name_series
+from chronocli.series.readings import Readings
+from chronocli.series.schema import TARGET, Schema
 from chronocli.settings import ReadSettings
+from chronocli.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +64,7 @@ def impute(
 
 def _at_times(loaded: Loaded, at: Sources, settings: ImputeSettings, progress: Progress | None) -> Imputed:
     schema = loaded.schema
-    readings, rows = insert_rows(loaded.readings, read_asked(at, schema).rows(loaded.readings), schema)
+    readings, rows = insert_rows(loaded.readings, read_future_rows(at, schema).rows(loaded.readings), schema)
     fills, clock = _fills(readings, rows, schema, settings, progress), schema.clock(readings)
     filled = ~np.isnan(fills.band80[0])
     table = labelled_rows(readings.keys.take(readings.series[rows]), readings.time[rows], schema, clock)
@@ -105,7 +104,7 @@ def _in_place(
 def _numbers(sheet: Sheet, name: str) -> np.ndarray:
     """A target's cells, with NaN for all that means no reading. Reading has already warned of stray words."""
     values, _ = sheet.table[name].numbers(sheet.schema.decimal_comma, sheet.schema.settings.missing)
-    return np.where(values == sheet.schema.fillers.get(name, np.nan), np.nan, values)
+    return np.where(values == sheet.schema.sentinels.get(name, np.nan), np.nan, values)
 
 
 def _blank_cells(sheet: Sheet, readings: Readings, name: str, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from chronocli.analysis.impute.sides import Side
-from chronocli.scoring.levels import LEVELS, MEDIAN
+from chronocli.scoring.quantiles import LEVELS, MEDIAN
 
 _LOW, _HIGH = np.searchsorted(LEVELS, [0.025, 0.975])
 _DOUBT = 3.0  # the ridge penalty, in blocks' worth of evidence

@@ -4,9 +4,9 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.forecasting.forecaster import Forecaster
-from chronocli.scoring.levels import MEDIAN
+from chronocli.models.forecaster import Forecaster
+from chronocli.scoring.quantiles import MEDIAN
+from chronocli.series.readings import Queries, Readings
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,8 @@ class Looker:
         origin = np.where(seen, readings.time[gaps.before], readings.time.min() - 1)
         far = np.where(gaps.after >= 0, gaps.after, gaps.row)
         edges, shared = np.unique(np.stack([far, origin]), axis=1, return_inverse=True)
-        asked = Questions(np.append(gaps.row, edges[0]), np.append(origin, edges[1]))
-        inside, across = np.split(self.forecaster.quantiles(readings, asked), [len(origin)])
+        asked = Queries(np.append(gaps.row, edges[0]), np.append(origin, edges[1]))
+        inside, across = np.split(self.forecaster.predict(readings, asked), [len(origin)])
         distance = (readings.time[gaps.row] - origin) / self.spacing[readings.series[gaps.row]]
         far_miss = readings.value[far] - across[shared, MEDIAN]
         return Side(inside, np.where(seen, distance, np.nan), readings.value[gaps.before], far_miss, across[shared])

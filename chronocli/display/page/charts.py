@@ -15,9 +15,9 @@ from bokeh.models import (
 from bokeh.palettes import Blues256, Oranges256
 from bokeh.plotting import figure
 
-from chronocli.analysis.heat_map import LABELS
-from chronocli.data.opening import WEEKDAYS
-from chronocli.scoring.report import INTERVALS, Report
+from chronocli.analysis.explain.heat_map import LABELS
+from chronocli.schedule.patterns import WEEKDAYS
+from chronocli.scoring.metrics import INTERVALS, Report
 
 INK, BLUE, ORANGE, RED, GREY = "#334155", "#2563eb", "#ea580c", "#dc2626", "#b6bfcc"
 PALETTES = {"readings": Blues256[230::-1], "deviations": Oranges256[230::-1]}

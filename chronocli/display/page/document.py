@@ -12,14 +12,14 @@ from rich.table import Table
 
 from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.overview import Overview, series_names
-from chronocli.data.names import counted
 from chronocli.display.explain import STRENGTH, input_remarks, input_table, period_table
 from chronocli.display.page.wiring import wired_charts
 from chronocli.display.report import report_remarks, report_table
 from chronocli.display.tables import text_table
 from chronocli.display.text import figure, printable
 from chronocli.forecasting.history import describe_history
-from chronocli.forecasting.naming import name_few, name_targets
+from chronocli.series.naming import name_few, name_targets
+from chronocli.text import counted
 
 LONGEST_NAME = 120
 ALARM_HEADERS = ["time", "kind", "value", "expected", "score"]
@@ -71,7 +71,7 @@ def _anomalies(findings: Findings) -> list[dict[str, Any]]:
 def _forecast_cautions(overview: Overview) -> list[str]:
     """Whoever opens the page has not seen the command's warnings."""
     forecast = overview.forecast
-    ahead = forecast.readings.columns.take(forecast.questions.row)
+    ahead = forecast.readings.columns.take(forecast.queries.row)
     blank = [_short(name) for name in forecast.schema.roles.known if len(ahead) and ahead[name].isna().all()]
     caution = f"The forecast was made without the coming values of {name_few(blank)}; --known-from gives them."
     return [caution] if blank else []

@@ -4,10 +4,10 @@ import numpy as np
 
 from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.overview import Overview
-from chronocli.data.readings import Readings
-from chronocli.data.units import SECOND
 from chronocli.display.plot import after_gaps
 from chronocli.forecasting.settings import PredictSettings
+from chronocli.series.readings import Readings
+from chronocli.series.spans import SECOND
 
 HISTORY_POINTS, FORECAST_POINTS, MARKS = 64_000, 10_000, 2000  # shared among the series
 MOST_POINTS = 12_000  # of one series, so that it pans smoothly
@@ -24,7 +24,7 @@ def series_points(overview: Overview) -> list[dict[str, Columns]]:
     """For each series, the columns of each layer of the forecast chart."""
     shown, forecast, calendar = overview.shown, overview.forecast, overview.forecast.schema.calendar
     count, names = shown.series_count, ["y", *PredictSettings().bands()]
-    rows, values = forecast.questions.row, forecast.table().iloc[:, -len(names) :].to_numpy(float).T
+    rows, values = forecast.queries.row, forecast.table().iloc[:, -len(names) :].to_numpy(float).T
     x, owner, found = x_values(forecast.readings.clock[rows], calendar), forecast.readings.series[rows], []
     for series in range(count):
         ahead = _thinned(x[owner == series], values[:, owner == series], FORECAST_POINTS // count)

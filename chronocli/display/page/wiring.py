@@ -8,7 +8,7 @@ from bokeh.document import Document
 from bokeh.events import DocumentReady
 from bokeh.models import ColumnDataSource, CustomJS
 
-from chronocli.analysis.heat_map import cell_means
+from chronocli.analysis.explain.heat_map import cell_means
 from chronocli.analysis.overview import Overview
 from chronocli.display.page import charts
 from chronocli.display.page.points import series_points

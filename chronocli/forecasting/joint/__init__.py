@@ -1,1 +1,1 @@
-"""Questions beyond one reading: totals, chances and crossings, from sample paths."""
+"""Queries beyond one reading: totals, chances and crossings, from sample paths."""

@@ -7,10 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.data.names import counted
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import NEVER
 from chronocli.errors import CheckFailed
 from chronocli.forecasting.joint.cells import Cells, find_cells
 from chronocli.forecasting.joint.dependence import Dependence
@@ -18,8 +14,12 @@ from chronocli.forecasting.joint.paths import sample_paths
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.joint.thresholds import Thresholds, reading_thresholds, stated_thresholds
 from chronocli.forecasting.joint.traits import whole_numbered
-from chronocli.forecasting.naming import series_name
-from chronocli.scoring.levels import mean, quantile
+from chronocli.scoring.quantiles import mean, quantile
+from chronocli.series.naming import series_name
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import NEVER
+from chronocli.text import counted
 
 # A crossing time is the first by which this share of the paths has crossed.
 CROSSING_LEVELS = {"early": 0.1, "median": 0.5, "late": 0.9}
@@ -41,7 +41,7 @@ class Answer:
 
 def answer(
     readings: Readings,
-    questions: Questions,
+    queries: Queries,
     quantiles: np.ndarray,
     settings: JointSettings,
     *,
@@ -50,9 +50,9 @@ def answer(
     schema: Schema,
 ) -> Answer:
     """`readings` holds the history and the asked rows, and `quantiles` is the forecast of each question."""
-    if not (settings.adds_up or settings.when) or not len(questions):
-        return _each_reading(readings, questions, quantiles, settings, levels)
-    cells = find_cells(readings, questions, settings, schema)
+    if not (settings.adds_up or settings.when) or not len(queries):
+        return _each_reading(readings, queries, quantiles, settings, levels)
+    cells = find_cells(readings, queries, settings, schema)
     paths = sample_paths(readings, quantiles, cells, Dependence.from_json(dependence))
     thresholds = _cell_thresholds(readings, quantiles, cells, settings) if settings.has_threshold else None
     if settings.when and thresholds is not None:
@@ -83,14 +83,14 @@ def check_chance(answer: Answer, settings: JointSettings) -> None:
 
 
 def _each_reading(
-    readings: Readings, questions: Questions, quantiles: np.ndarray, settings: JointSettings, levels: Sequence[float]
+    readings: Readings, queries: Queries, quantiles: np.ndarray, settings: JointSettings, levels: Sequence[float]
 ) -> Answer:
     chance = None
     if settings.has_threshold:
-        chance = reading_thresholds(readings, questions.row, quantiles, settings).chance(quantiles).round(CHANCE_DIGITS)
-    keys = readings.keys.take(readings.series[questions.row]).reset_index(drop=True)
+        chance = reading_thresholds(readings, queries.row, quantiles, settings).chance(quantiles).round(CHANCE_DIGITS)
+    keys = readings.keys.take(readings.series[queries.row]).reset_index(drop=True)
     means = mean(quantiles) if settings.mean else None
-    return Answer(keys, readings.time[questions.row], questions.origin, quantile(quantiles, levels), means, chance)
+    return Answer(keys, readings.time[queries.row], queries.origin, quantile(quantiles, levels), means, chance)
 
 
 def _cell_thresholds(readings: Readings, quantiles: np.ndarray, cells: Cells, settings: JointSettings) -> Thresholds:

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.data.names import folded, listed, suggestion
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schedule import usual_times
-from chronocli.data.schema import TARGET, Schema
-from chronocli.data.spacing import group_quantile, ranges, usual_spacing
-from chronocli.data.spans import Span, parse_span
-from chronocli.data.units import HOUR
 from chronocli.errors import UsageError, note, warn
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.forecasting.joint.slots import slot_times
-from chronocli.forecasting.joint.traits import descriptions, leads
+from chronocli.forecasting.joint.traits import descriptions, leads, slot_times
+from chronocli.schedule.future_times import usual_times
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import TARGET, Schema
+from chronocli.series.spacing import group_quantile, ranges, usual_spacing
+from chronocli.series.spans import HOUR, Span, parse_span
+from chronocli.text import folded, listed, suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,10 +30,10 @@ class Cells:
         return np.bincount(self.rows["cell"], self.rows["weight"] * values, len(self.table))
 
 
-def find_cells(readings: Readings, questions: Questions, settings: JointSettings, schema: Schema) -> Cells:
+def find_cells(readings: Readings, queries: Queries, settings: JointSettings, schema: Schema) -> Cells:
     summed_by, keys, group_of = _groups(readings, settings.sum_by)
     spacing = usual_spacing(readings)
-    rows = _asked_rows(readings, questions, group_of, spacing)
+    rows = _asked_rows(readings, queries, group_of, spacing)
     rows["slot"] = _slots(rows, spacing) if settings.sum_by else rows["time"]
     rows["period"], read = rows["slot"], rows.iloc[:0].assign(period=0, value=0.0)
     if settings.total is not None:
@@ -84,13 +82,13 @@ def _groups(readings: Readings, sum_by: tuple[str, ...]) -> tuple[tuple[str, ...
     return tuple(names), keys, group_of
 
 
-def _asked_rows(readings: Readings, questions: Questions, group_of: np.ndarray, spacing: np.ndarray) -> pd.DataFrame:
-    order = np.argsort(questions.row, kind="stable")
-    row, origin = questions.row[order], questions.origin[order]
+def _asked_rows(readings: Readings, queries: Queries, group_of: np.ndarray, spacing: np.ndarray) -> pd.DataFrame:
+    order = np.argsort(queries.row, kind="stable")
+    row, origin = queries.row[order], queries.origin[order]
     series = readings.series[row]
     first_origin = pd.Series(origin).groupby(series).transform("min").to_numpy()
     columns = {"question": order, "row": row, "series": series, "group": group_of[series], "origin": origin}
-    lead = leads(readings, Questions(row, first_origin), spacing)
+    lead = leads(readings, Queries(row, first_origin), spacing)
     return pd.DataFrame(columns | {"time": readings.time[row], "clock": readings.clock[row], "lead": lead})
 
 

@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.data.merge import readings_of
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.spacing import usual_spacing
-from chronocli.forecasting.joint.fitting import Runs, fit_mixture
-from chronocli.forecasting.joint.mixture import Mixture
-from chronocli.forecasting.joint.slots import slot_times
-from chronocli.forecasting.joint.traits import descriptions, fingerprints, leads, whole_numbered
-from chronocli.scoring.checked import Checked
-from chronocli.scoring.levels import normal_cdf, normal_score, quantile, score_at
+from chronocli.forecasting.joint.copula import Mixture, Runs, fit_mixture
+from chronocli.forecasting.joint.traits import descriptions, fingerprints, leads, slot_times, whole_numbered
+from chronocli.scoring.metrics import Predictions
+from chronocli.scoring.quantiles import normal_cdf, normal_score, quantile, score_at
+from chronocli.series.merge import readings_of
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import usual_spacing
 
 FEWEST_HELD_OUT = 200  # errors; with fewer, those on training rows count too
 FEWEST_OWN_PAIRS = 60  # for a series to be sorted by its own errors
@@ -44,7 +42,7 @@ class Dependence:
         return cls(mixture(saved["usual"]), own, mixture(saved["common"]), saved["share"], saved["share_within"])
 
 
-def fit_dependence(readings: Readings, checks: Mapping[str, Checked]) -> dict[str, Any]:
+def fit_dependence(readings: Readings, checks: Mapping[str, Predictions]) -> dict[str, Any]:
     """The JSON form of a `Dependence`."""
     errors, readings = _errors(readings, checks)
     reliability = max(1 - errors["tied"].mean(), 0.5) if len(errors) else 1.0
@@ -76,13 +74,13 @@ def fit_dependence(readings: Readings, checks: Mapping[str, Checked]) -> dict[st
     return saved
 
 
-def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataFrame, Readings]:
+def _errors(readings: Readings, checks: Mapping[str, Predictions]) -> tuple[pd.DataFrame, Readings]:
     """The checks' errors sorted by series, origin and lead, and the readings of those series alone."""
     used = [check.scorable(readings) for name, check in checks.items() if name != "train"]
     if sum(map(len, used)) < FEWEST_HELD_OUT:
         used = [check.scorable(readings) for check in checks.values()]
-    joined = Checked.joined(used)
-    row, origin, quantiles = joined.questions.row, joined.questions.origin, joined.quantiles
+    joined = Predictions.joined(used)
+    row, origin, quantiles = joined.queries.row, joined.queries.origin, joined.quantiles
     checked, series = np.unique(readings.series_of(row), return_inverse=True)
     place = row - readings.offsets[checked[series]]
     readings = readings_of(readings, checked)
@@ -90,7 +88,7 @@ def _errors(readings: Readings, checks: Mapping[str, Checked]) -> tuple[pd.DataF
         return pd.DataFrame(columns=["series", "origin", "lead", "score"], dtype=float), readings
     row, spacing = readings.offsets[series] + place, usual_spacing(readings)
     slot = slot_times(series, readings.time[row], readings.clock[row], int(np.median(spacing)))
-    lead = leads(readings, Questions(row, origin), spacing)
+    lead = leads(readings, Queries(row, origin), spacing)
     errors = pd.DataFrame({"series": series, "origin": origin, "slot": slot, "lead": lead})
     spread = np.ptp(quantile(quantiles, [0.05, 0.95]), axis=1)
     errors["spread"] = np.minimum(spread / (spread.mean() or 1), WIDEST_SPREAD)

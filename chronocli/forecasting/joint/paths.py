@@ -5,13 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from chronocli.data.readings import Readings
 from chronocli.errors import UsageError
 from chronocli.forecasting.joint.cells import Cells
+from chronocli.forecasting.joint.copula import Mixture
 from chronocli.forecasting.joint.dependence import Dependence
-from chronocli.forecasting.joint.mixture import Mixture
 from chronocli.forecasting.joint.traits import fingerprints
-from chronocli.scoring.levels import value_at
+from chronocli.scoring.quantiles import value_at
+from chronocli.series.readings import Readings
 
 MOST_PATHS, FEWEST_PATHS = 2000, 200
 MOST_SCORES = 10_000_000  # held for one series; a long forecast gets fewer paths

@@ -1,4 +1,4 @@
-"""The questions beyond one reading that `predict` takes."""
+"""The queries beyond one reading that `predict` takes."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from chronocli.settings import Settings, option
 class JointSettings(Settings):
     """What is asked of the joint forecast."""
 
-    title = "Questions beyond one reading"
+    title = "Queries beyond one reading"
 
     mean: bool = option(False, "Adds the expected value, as a mean column.")
     total: str | None = option(None, "Sums each period such as 1d, or with 'horizon' all rows to come.", "SPAN")

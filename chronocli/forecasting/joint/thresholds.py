@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.data.names import folded, listed, suggestion
-from chronocli.data.readings import Readings
 from chronocli.errors import DataError, UsageError
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.joint.traits import whole_numbered
-from chronocli.forecasting.naming import series_name
-from chronocli.scoring.levels import cdf
+from chronocli.scoring.quantiles import cdf
+from chronocli.series.naming import series_name
+from chronocli.series.readings import Readings
+from chronocli.text import folded, listed, suggestion
 
 
 @dataclass(frozen=True, eq=False)

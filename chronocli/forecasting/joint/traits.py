@@ -5,8 +5,9 @@ import zlib
 import numpy as np
 import pandas as pd
 
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.spacing import read_rows_of
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import read_rows_of
+from chronocli.series.spans import span_of
 
 SHORTEST_LEAD = 0.01
 
@@ -23,15 +24,15 @@ def whole_numbered(readings: Readings) -> np.ndarray:
     return np.diff(np.searchsorted(fractional, readings.offsets)) == 0
 
 
-def leads(readings: Readings, questions: Questions, spacing: np.ndarray) -> np.ndarray:
+def leads(readings: Readings, queries: Queries, spacing: np.ndarray) -> np.ndarray:
     """How many usual spacings each asked row lies past the last reading that its forecast saw."""
-    series = readings.series[questions.row]
+    series = readings.series[queries.row]
     read, offsets = read_rows_of(readings)
-    after = readings.row_after(series, questions.origin)
+    after = readings.row_after(series, queries.origin)
     last = (after if read is None else np.searchsorted(read, after)) - 1
     seen = last >= offsets[series]
-    last_time = np.where(seen, readings.time[last if read is None else read[last]], questions.origin)
-    return np.maximum((readings.time[questions.row] - last_time) / spacing[series], SHORTEST_LEAD)
+    last_time = np.where(seen, readings.time[last if read is None else read[last]], queries.origin)
+    return np.maximum((readings.time[queries.row] - last_time) / spacing[series], SHORTEST_LEAD)
 
 
 def descriptions(readings: Readings) -> pd.DataFrame:
@@ -50,3 +51,16 @@ def descriptions(readings: Readings) -> pd.DataFrame:
             )
             table[name] = pd.Series(held, index=readings.series[starts])
     return table
+
+
+SHARED = 0.75  # of the series, on average, for a time to count as common to all
+
+
+def slot_times(series: np.ndarray, time: np.ndarray, clock: np.ndarray, spacing: int) -> np.ndarray:
+    """Each row's own time if the series share their times, else the nearest round time at about this spacing."""
+    distinct = np.unique(time)
+    shared = len(time) >= SHARED * len(distinct) * len(np.unique(series))
+    if shared or (np.diff(distinct) >= spacing / 2).all():
+        return time
+    span = span_of(spacing)
+    return time + span.floor(clock + span.length() // 2) - clock

@@ -1,1 +1,1 @@
-"""The recipe of the prior: `python -m chronocli.training.prior` makes the shipped weights from made-up series alone."""
+"""The recipe of the pretrained network."""

@@ -1,8 +1,8 @@
-"""The calendar of a made-up series: its weekends, holidays, paydays and terms."""
+"""The calendar of a synthetic series: its weekends, holidays, paydays and terms."""
 
 import numpy as np
 
-from chronocli.data.units import DAY, YEAR
+from chronocli.series.spans import DAY, YEAR
 from chronocli.training.prior.dice import Dice
 
 

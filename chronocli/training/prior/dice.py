@@ -1,4 +1,4 @@
-"""The random choices that made-up series are built from."""
+"""The random choices that synthetic series are built from."""
 
 from collections.abc import Sequence
 

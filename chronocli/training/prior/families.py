@@ -1,10 +1,10 @@
-"""Which kinds of made-up series the prior learns from, how often, and at what spacings."""
+"""Which kinds of synthetic series the prior learns from, how often, and at what spacings."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
+from chronocli.series.spans import DAY, HOUR, MINUTE, MONTH, SECOND, WEEK, YEAR
 from chronocli.training.prior import instruments, systems, trades
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.mixed import mixed

@@ -1,8 +1,8 @@
-"""A guide for any made-up series, with the errors of one that `train` fits: to the clock, and often to a column."""
+"""A guide for any synthetic series, with the errors of one that `train` fits: to the clock, and often to a column."""
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, WEEK
+from chronocli.series.spans import DAY, HOUR, WEEK
 from chronocli.training.prior.course import plain_course
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.instruments import air, meter, weather

@@ -1,8 +1,8 @@
-"""Made-up series of what instruments read: weather, air, meters and machines."""
+"""Synthetic series of what instruments read: weather, air, meters and machines."""
 
 import numpy as np
 
-from chronocli.data.units import YEAR
+from chronocli.series.spans import YEAR
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.scene import Drawn, Scene
 from chronocli.training.prior.shapes import (

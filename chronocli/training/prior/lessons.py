@@ -1,13 +1,12 @@
-"""Questions about made-up series, as the arrays that the prior learns from."""
+"""Queries about synthetic series, as the arrays that the prior learns from."""
 
 import numpy as np
 
-from chronocli.data.spans import Span
-from chronocli.data.units import SECOND
 from chronocli.features.context import describe
 from chronocli.features.locating import locate
-from chronocli.features.scales import Scales
+from chronocli.features.scales import TimeScales
 from chronocli.features.store import Store
+from chronocli.series.spans import SECOND, Span
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.families import draw_family
 from chronocli.training.prior.series import LEADS, draw_series
@@ -17,10 +16,10 @@ _ORIGINS = 240  # for each family
 
 @np.errstate(all="ignore")  # NaN stands for what the history does not say
 def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
-    """The questions on one family, in half precision to save memory."""
+    """The queries on one family, in half precision to save memory."""
     dice = Dice([seed, family_number])
     family = draw_family(dice)
-    # A short series holds few independent questions, and a long one is slow to make.
+    # A short series holds few independent queries, and a long one is slow to make.
     origins = 8 if family.rows < 400 else 16 if family.rows < 5000 else 30
     drawn = [one for _ in range(_ORIGINS // origins) if (one := draw_series(dice, family, origins))]
     if not drawn:
@@ -33,7 +32,9 @@ def lessons(seed: int, family_number: int) -> dict[str, np.ndarray]:
     series = np.arange(len(drawn)).repeat(origins * LEADS)
     cap, rows = offsets[series] + seen, offsets[series] + asked
     store = Store(clock, values, guide if family.has_guide else None, offsets)
-    scales = Scales(Span(family.horizon * family.spacing / SECOND, "s"), family.calendar, family.spacing, family.cycle)
+    scales = TimeScales(
+        Span(family.horizon * family.spacing / SECOND, "s"), family.calendar, family.spacing, family.cycle
+    )
     # A column that leads by less than the horizon says nothing of the rest.
     told = dice.between(0.15, 0.9) * family.horizon * family.spacing if dice.chance(0.06) else np.inf
     ahead = np.where(clock[rows] - clock[cap - 1] <= told, guide[rows], np.nan)

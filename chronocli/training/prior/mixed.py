@@ -1,8 +1,8 @@
-"""Made-up series that mix habits freely: cycles, drift, shocks, counts and known columns."""
+"""Synthetic series that mix habits freely: cycles, drift, shocks, counts and known columns."""
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR
+from chronocli.series.spans import DAY, HOUR, MINUTE, MONTH, WEEK, YEAR
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.scene import Drawn, Scene
 from chronocli.training.prior.shapes import at_phase, cycle_shape, long_memory, seasons, unrest

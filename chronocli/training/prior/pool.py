@@ -1,4 +1,4 @@
-"""The questions that the prior is learning from now. Fresh ones keep replacing the oldest."""
+"""The queries that the prior is learning from now. Fresh ones keep replacing the oldest."""
 
 from collections.abc import Iterable
 
@@ -22,7 +22,7 @@ class Pool:
             self._written += len(places)
 
     def draw(self, count: int, device: str) -> dict[str, Tensor]:
-        """The next questions of one shuffled round, so that each is learned from about as often."""
+        """The next queries of one shuffled round, so that each is learned from about as often."""
         which = self._order[self._places(self._drawn, count)]
         self._drawn += count
         return {name: array.index_select(0, which).to(device).float() for name, array in self.table.items()}

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from chronocli.nets.head import output_size, quantiles
 from chronocli.nets.prior import run_prior
-from chronocli.scoring.levels import MEDIAN
+from chronocli.scoring.quantiles import MEDIAN
 from chronocli.training.loss import pinball_slope
 from chronocli.training.prior.lessons import lessons
 from chronocli.training.prior.pool import Pool
@@ -20,7 +20,7 @@ from chronocli.training.prior.soap import Soap
 _WIDTH, _INNER, _BLOCKS = 160, 160, 5
 _RATE, _DECAY = 1.5e-3, 0.08
 _WARM_STEPS = 50
-_DROPOUT = 0.07  # of the inputs, so that no one of them is trusted as only made-up series deserve
+_DROPOUT = 0.07  # of the inputs, so that no one of them is trusted as only synthetic series deserve
 
 Arrays = dict[str, np.ndarray]
 Track = Callable[[range], Iterable[int]]
@@ -34,7 +34,7 @@ class Recipe:
     pooled_families: int = 800
     fresh_families: int = 50  # in each round
     steps: int = 60  # in each round
-    questions: int = 4096  # in each step
+    queries: int = 4096  # in each step
 
 
 def make_prior(recipe: Recipe, seed: int, makers: Executor, device: str = "cpu", track: Track = iter) -> Arrays:
@@ -49,13 +49,13 @@ def make_prior(recipe: Recipe, seed: int, makers: Executor, device: str = "cpu",
     soaps = {name: Soap(weight.detach()) for name, weight in weights.items() if not name.endswith("bias")}
     adam = torch.optim.AdamW([weights[name] for name in weights if name not in soaps], betas=(0.9, 0.98))
     # Masks are reused, as drawing one for each step is slow.
-    luck = torch.rand(2 * recipe.questions, len(weights["in"]), generator=generator)
+    luck = torch.rand(2 * recipe.queries, len(weights["in"]), generator=generator)
     masks = ((luck >= _DROPOUT) / (1 - _DROPOUT)).to(device)
     for done in track(range(recipe.rounds)):
         coming = families(recipe.pooled_families + done * recipe.fresh_families, recipe.fresh_families)
         for step in range(done * recipe.steps, (done + 1) * recipe.steps):
-            batch = pool.draw(recipe.questions, device)
-            batch["inputs"] *= masks[step % recipe.questions :][: recipe.questions]
+            batch = pool.draw(recipe.queries, device)
+            batch["inputs"] *= masks[step % recipe.queries :][: recipe.queries]
             _find_gradients(weights, batch)
             left = 1 - step / (recipe.rounds * recipe.steps)
             _step(weights, soaps, adam, _RATE * min((step + 1) / _WARM_STEPS, left / 0.8, 1))
@@ -64,7 +64,7 @@ def make_prior(recipe: Recipe, seed: int, makers: Executor, device: str = "cpu",
 
 
 def _find_gradients(weights: dict[str, Tensor], batch: dict[str, Tensor]) -> None:
-    """Easy questions count nearly as much as hard ones. Judging ease by the outcome would reward lucky guesses."""
+    """Easy queries count nearly as much as hard ones. Judging ease by the outcome would reward lucky guesses."""
     with torch.autocast(batch["inputs"].device.type, torch.bfloat16):
         _, outputs = run_prior(torch, weights, batch["inputs"])
     absent = batch["candidates"].isnan() * -40.0

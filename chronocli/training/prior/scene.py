@@ -1,4 +1,4 @@
-"""The times of one made-up series, and the random processes that run over them."""
+"""The times of one synthetic series, and the random processes that run over them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, YEAR
+from chronocli.series.spans import DAY, HOUR, YEAR
 from chronocli.training.prior.course import Course
 from chronocli.training.prior.days import Days
 from chronocli.training.prior.dice import Dice
@@ -65,7 +65,7 @@ Maker = Callable[[Dice, Scene], Drawn]
 
 @dataclass(frozen=True)
 class Family:
-    """What a batch of made-up series share, as the series of one file do."""
+    """What a batch of synthetic series share, as the series of one file do."""
 
     make: Maker
     spacing: int

@@ -1,10 +1,10 @@
-"""One made-up series as a file would hold it, with questions about it and the futures that answer them."""
+"""One synthetic series as a file would hold it, with queries about it and the futures that answer them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.data.units import DAY, HOUR, MINUTE, SECOND
+from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND
 from chronocli.training.prior.course import Course, plain_course
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.guides import with_fitted_guide
@@ -21,7 +21,7 @@ class Series:
     guide: np.ndarray  # in units of the series' local spread, as a fitted guide is
     seen: np.ndarray  # for each question, how many readings it may see
     asked: np.ndarray  # the reading that it asks about
-    futures: np.ndarray  # (question, future): what that reading could have been
+    futures: np.ndarray  # (query, future): what that reading could have been
 
 
 def draw_series(dice: Dice, family: Family, origins: int) -> Series | None:
@@ -35,7 +35,7 @@ def draw_series(dice: Dice, family: Family, origins: int) -> Series | None:
         return None
     shifted = int(len(kept) * dice.between(0.6, 0.9)) if len(kept) > 40 and dice.chance(family.late_shifts) else 0
     learned = int(len(kept) * dice.between(0.4, 0.6)) * family.fitted
-    seen, asked = _questions(dice, clock[kept], family, origins, learned, shifted)
+    seen, asked = _queries(dice, clock[kept], family, origins, learned, shifted)
     course = Course(dice, np.append(np.arange(count), kept[asked].repeat(FUTURES)), kept[seen - 1].repeat(FUTURES))
     scene = Scene(course, clock[course.step], spacing, family.cycle, family.guided)
     values, guide = family.make(dice, scene)
@@ -52,7 +52,7 @@ def draw_series(dice: Dice, family: Family, origins: int) -> Series | None:
     return Series(clock[kept], values[kept], guide, seen, asked, values[count:].reshape(-1, FUTURES))
 
 
-def _questions(
+def _queries(
     dice: Dice, clock: np.ndarray, family: Family, origins: int, learned: int, shifted: int
 ) -> tuple[np.ndarray, np.ndarray]:
     rng, count = dice.rng, len(clock)

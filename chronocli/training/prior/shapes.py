@@ -1,8 +1,8 @@
-"""The parts that many made-up series share: shapes of a cycle, seasons, and levels that wander."""
+"""The parts that many synthetic series share: shapes of a cycle, seasons, and levels that wander."""
 
 import numpy as np
 
-from chronocli.data.units import YEAR
+from chronocli.series.spans import YEAR
 from chronocli.training.prior.course import Course
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.scene import Scene

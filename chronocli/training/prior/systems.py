@@ -1,4 +1,4 @@
-"""Made-up series of things that change state: idle or busy, free or jammed."""
+"""Synthetic series of things that change state: idle or busy, free or jammed."""
 
 import numpy as np
 

@@ -1,8 +1,8 @@
-"""Made-up series of what people do, each in the proportions that are usual for its trade."""
+"""Synthetic series of what people do, each in the proportions that are usual for its trade."""
 
 import numpy as np
 
-from chronocli.data.units import WEEK, YEAR
+from chronocli.series.spans import WEEK, YEAR
 from chronocli.training.prior.dice import Dice
 from chronocli.training.prior.scene import Drawn, Scene
 from chronocli.training.prior.shapes import at_phase, cycle_shape, level, long_memory, reshaping, seasons, unrest

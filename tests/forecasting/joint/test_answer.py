@@ -8,17 +8,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from chronocli.data.merge import readings_of
-from chronocli.data.readings import Questions, Readings
-from chronocli.data.schema import Schema
-from chronocli.data.spacing import NEVER
-from chronocli.data.units import DAY, HOUR, MINUTE
 from chronocli.errors import CheckFailed, ChronoNote, UsageError
 from chronocli.forecasting.joint.answer import answer, check_chance
 from chronocli.forecasting.joint.dependence import fit_dependence
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.scoring.checked import Checked
-from chronocli.scoring.levels import LEVELS
+from chronocli.scoring.metrics import Predictions
+from chronocli.scoring.quantiles import LEVELS
+from chronocli.series.merge import readings_of
+from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import NEVER
+from chronocli.series.spans import DAY, HOUR, MINUTE
 
 LEADS, ORIGINS = 24, 120
 KERNELS = {
@@ -36,17 +36,17 @@ class World:
     """Days of readings around 100, with fresh errors each day. The last day is to be forecast."""
 
     readings: Readings
-    questions: Questions
+    queries: Queries
     quantiles: np.ndarray
     dependence: dict
     covariance: np.ndarray  # (series, lead, lead)
 
     def ask(self, levels=(0.1, 0.5, 0.9), **flags):
         given = {"levels": levels, "dependence": self.dependence, "schema": Schema()}
-        return answer(self.readings, self.questions, self.quantiles, JointSettings(**flags), **given)
+        return answer(self.readings, self.queries, self.quantiles, JointSettings(**flags), **given)
 
     def only(self, which):
-        return replace(self, questions=self.questions.take(which), quantiles=self.quantiles[which])
+        return replace(self, queries=self.queries.take(which), quantiles=self.quantiles[which])
 
 
 def make_world(kernels, between=None, hours=None):
@@ -63,10 +63,10 @@ def make_world(kernels, between=None, hours=None):
     columns = pd.DataFrame({"Brand": pd.Categorical(np.where(series < count / 2, "a", "b")), "Room": 101.0})
     readings = Readings(keys, np.arange(count + 1) * (len(time) // count), time, time, value.ravel(), columns)
     spread = np.sqrt(covariance[series, row % LEADS, row % LEADS])
-    asked = Checked(Questions(row, time // DAY * DAY - HOUR), 100 + spread[:, None] * stats.norm.ppf(LEVELS))
+    asked = Predictions(Queries(row, time // DAY * DAY - HOUR), 100 + spread[:, None] * stats.norm.ppf(LEVELS))
     last = time >= ORIGINS * DAY
     dependence = json.loads(json.dumps(fit_dependence(readings, {"test": asked.take(~last & (time >= DAY))})))
-    return World(readings, asked.questions.take(last), asked.quantiles[last], dependence, covariance)
+    return World(readings, asked.queries.take(last), asked.quantiles[last], dependence, covariance)
 
 
 def spread_of(answered):
@@ -118,18 +118,18 @@ def test_jittered_series_are_summed_at_round_times(white):
 
 
 def test_an_answer_does_not_depend_on_the_other_series(white):
-    rows = white.readings.series[white.questions.row] == 2
+    rows = white.readings.series[white.queries.row] == 2
     alone = replace(white.only(rows), readings=readings_of(white.readings, np.array([2])))
-    alone.questions = replace(alone.questions, row=alone.questions.row - white.readings.offsets[2])
+    alone.queries = replace(alone.queries, row=alone.queries.row - white.readings.offsets[2])
     np.testing.assert_array_equal(alone.ask(total="6h").quantiles, white.ask(total="6h").quantiles[8:12])
 
 
 def test_readings_already_in_count(white):
     hour = white.readings.time % DAY // HOUR
     value = np.where(np.isnan(white.readings.value) & (hour < 18), 50.0, white.readings.value)
-    evening = white.only(hour[white.questions.row] >= 18)
+    evening = white.only(hour[white.queries.row] >= 18)
     evening.readings = replace(white.readings, value=value)
-    evening.questions = replace(evening.questions, origin=evening.questions.origin + 18 * HOUR)
+    evening.queries = replace(evening.queries, origin=evening.queries.origin + 18 * HOUR)
     total, average = evening.ask(total="1d", mean=True), evening.ask(average="1d", sum_by="all")
     assert total.time.tolist() == [ORIGINS * DAY] * 4
     assert total.mean == pytest.approx(18 * 50 + 6 * 100)
@@ -138,7 +138,7 @@ def test_readings_already_in_count(white):
 
 
 def test_unfinished_periods_are_left_out(white):
-    hour = white.readings.time[white.questions.row] % DAY // HOUR
+    hour = white.readings.time[white.queries.row] % DAY // HOUR
     midday = white.only((hour >= 2) & (hour < 20))
     with pytest.warns(ChronoNote, match="left out"):
         assert (midday.ask(total="6h").time % DAY // HOUR).tolist() == [6, 12] * 4

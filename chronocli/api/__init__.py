@@ -1,1 +1,0 @@
-"""The commands as calls on DataFrames. Flags are keywords, and warnings are Python's own."""

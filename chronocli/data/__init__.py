@@ -1,1 +1,0 @@
-"""From files to `Readings`: formats, times, column roles and each series' usual times."""

@@ -1,0 +1,1 @@
+"""The pretrained network, and what is learned from a file beside it."""

@@ -1,0 +1,161 @@
+"""Reading files: for the first time, or again with the choices that were stored."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from chronocli.errors import DataError, note
+from chronocli.reading.build import build_readings
+from chronocli.reading.formats.sources import Sources, read_table
+from chronocli.reading.infer.checks import check_id_spellings, check_last_time
+from chronocli.reading.marks import has_decimal_comma
+from chronocli.reading.out_of_core import Selection, Spill, Survey, are_interleaved, large_pieces, probe_schema, spill
+from chronocli.reading.sheet import Sheet
+from chronocli.reading.table import Table
+from chronocli.series.merge import readings_of
+from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
+from chronocli.series.spacing import some_series, typical_spacing
+from chronocli.series.spans import DAY
+from chronocli.settings import ReadSettings
+from chronocli.text import listed
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    readings: Readings
+    schema: Schema
+    source: Table
+    row: np.ndarray  # (reading,) its row in `table`: the first, if several were merged; -1 for an empty period
+    findings: Counter[str]  # how many rows were left out or merged, and why
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """The cells as they were written."""
+        return self.source.to_frame()
+
+
+def read_readings(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> tuple[Readings, Schema]:
+    """Unless a target is needed, the likeliest column stands in for a missing one."""
+    loaded = read_some(sources, settings, need_target=need_target)
+    return loaded.readings, loaded.schema
+
+
+def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> Loaded:
+    """All rows; or, of Parquet too large for memory, a sample of whole series."""
+    if not (pieces := large_pieces(sources)):
+        return read_rows(sources, settings, need_target=need_target)
+    survey = Survey(pieces, probe_schema(pieces, settings, need_target))
+    sample = survey.sample()
+    settings = replace(settings, time=survey.schema.time.columns, id=survey.schema.ids)
+    loaded = load_table(sample.table(every_column=True), settings, need_target=need_target)
+    rows, series = f"{len(loaded.source):,} of {survey.counts.sum():,}", f"{len(sample.keys):,} of {len(survey.keys):,}"
+    note(f"The data is too large to hold at once; took a sample of {rows} rows, in {series} series.")
+    return replace(loaded, schema=replace(loaded.schema, sampled=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Whole series of data that is too large for memory. A worker that sees the same files can load it."""
+
+    selection: Selection | Spill
+    latest: int  # the time of the last reading in all batches
+
+    def load(self) -> Readings:
+        return load_again(self.selection.table(), self.selection.schema).readings
+
+
+def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
+    """In the order of their series. Empty if the data is small enough for `read_again`."""
+    if not (pieces := large_pieces(sources)):
+        return []
+    survey = Survey(pieces, schema)
+    return [Batch(selection, survey.latest) for selection in survey.batches()]
+
+
+@contextmanager
+def set_apart(batches: list[Batch]) -> Iterator[list[Batch]]:
+    """The same batches, for this machine alone. If they share their files, a temporary folder holds them apart."""
+    selections = [batch.selection for batch in batches if isinstance(batch.selection, Selection)]
+    if not are_interleaved(selections):
+        yield batches
+        return
+    with ExitStack() as stack:
+        try:
+            spills = spill(selections, Path(stack.enter_context(TemporaryDirectory(prefix="chrono-"))))
+        except OSError as error:
+            raise DataError(f"DATA cannot be sorted by series: {error}. Set TMPDIR to a folder with room.") from None
+        yield [Batch(each, batches[0].latest) for each in spills]
+
+
+def read_again(sources: Sources, schema: Schema) -> Readings:
+    """With the stored choices. The readings may be empty."""
+    return read_rows(sources, schema).readings
+
+
+def read_channels(sources: Sources, settings: ReadSettings, label: str | None = None) -> tuple[Readings, Schema]:
+    """A series for each id, with no target: the numeric columns are past columns, and the label is a text column."""
+    loaded = read_rows(sources, settings, channels=True, label=label)
+    return loaded.readings, loaded.schema
+
+
+def read_rows(
+    sources: Sources,
+    choices: ReadSettings | Schema,
+    *,
+    channels: bool = False,
+    label: str | None = None,
+    need_target: bool = True,
+) -> Loaded:
+    if isinstance(choices, Schema):
+        return load_again(table_for(sources, choices), choices)
+    table = read_table(sources, [*choices.time, *choices.target, *choices.id, *choices.known])
+    return load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
+
+
+def load_table(
+    table: Table, settings: ReadSettings, *, channels: bool = False, label: str | None = None, need_target: bool = True
+) -> Loaded:
+    from chronocli.reading.infer.schema import choose_schema  # late: reading again does without it
+
+    sheet = choose_schema(table, settings, need_target=need_target, channels=channels, label=label)
+    readings, row, findings = build_readings(sheet, again=False)
+    schema = sheet.schema
+    if not len(readings):
+        raise DataError(
+            f"{table.name} has no rows left: {listed(f'{count:,} {what}' for what, count in findings.items())}."
+        )
+    if schema.targets and np.isnan(readings.value).all():
+        raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row.")
+    check_last_time(readings, schema, table, row)
+    check_id_spellings(readings)
+    dates_only = schema.time.dates_only if not settings.per else schema.calendar and not (readings.clock % DAY).any()
+    spacing = typical_spacing(readings_of(readings, some_series(readings)))
+    schema = replace(
+        schema, time=replace(schema.time, dates_only=dates_only, spacing=spacing), separator=table.separator
+    )
+    return Loaded(readings, schema, table, row, findings)
+
+
+def load_again(table: Table, schema: Schema) -> Loaded:
+    if not table.columns:  # a file of no bytes has no rows either
+        table = read_table(pd.DataFrame(columns=list(schema.source_names)))
+    readings, row, findings = build_readings(sheet_for(table, schema), again=True)
+    return Loaded(readings, schema, table, row, findings)
+
+
+def table_for(sources: Sources, schema: Schema) -> Table:
+    return read_table(sources, [*schema.time.columns, *schema.targets[:5], *schema.ids], schema.separator)
+
+
+def sheet_for(table: Table, schema: Schema) -> Sheet:
+    """The stored decimal mark holds unless the table shows another."""
+    first = [found for name in (*schema.targets[:5], *schema.roles.known) if (found := table.find(name))]
+    return Sheet(table, replace(schema, decimal_comma=has_decimal_comma(table, first, schema.decimal_comma)))

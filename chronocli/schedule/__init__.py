@@ -1,0 +1,1 @@
+"""When each series will next be read."""

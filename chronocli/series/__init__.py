@@ -1,0 +1,1 @@
+"""The types that every part shares: readings, their schema, and time."""
