@@ -38,7 +38,9 @@ def implied_settings(table: Table, read: ReadSettings) -> ReadSettings:
     labels = list(takewhile(lambda name: not FIGURE.fullmatch(name), table.columns))
     if len(labels) == len(table.columns):
         raise _no_forecast(table)
-    times = find_time(table, labels, False, False).columns
+    times = [found for name in read.time if (found := table.find(name))] or find_time(
+        table, labels, False, True
+    ).columns
     ids = tuple(name for name in labels if name not in (*times, TARGET))
     targets = tuple(table[TARGET].labels.categories) if TARGET in labels else ()
     return replace(read, id=read.id or ids, target=read.target or targets)

@@ -13,11 +13,13 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import typer
 
 from chronocli.cli.messages import set_manners
-from chronocli.cli.output import Format, Output
+from chronocli.cli.output import Format, Output, check_apart
 from chronocli.settings import Settings, flag_name, read_config, value_type
 
 Function = Callable[..., None]
 Decorator = Callable[[Function], Function]
+
+PATHS = ("FILE", "PATH", "DATA", "DATA...", "FORECAST", "ACTUALS...")  # the metavars of what names a file
 
 
 def command(example: str, name: str | None = None) -> Callable[[Function], typer.Typer]:
@@ -26,6 +28,7 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
     def decorate(function: Function) -> typer.Typer:
         def mannered(quiet: bool, strict: bool, **values: Any) -> None:
             set_manners(quiet=quiet, strict=strict)
+            _check_output(function, values)
             function(**values)
 
         flags = [
@@ -37,6 +40,17 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
         return app
 
     return decorate
+
+
+def _check_output(function: Function, values: dict[str, Any]) -> None:
+    """Before any work, in every command: --output must not be one of the files that are named for reading."""
+    if values.get("output") is None:
+        return
+    for name, parameter in inspect.signature(function).parameters.items():
+        is_path = any(getattr(each, "metavar", None) in PATHS for each in get_args(parameter.annotation))
+        if is_path and name != "output" and (given := values.get(name)):
+            for source in given if isinstance(given, list | tuple) else [given]:
+                check_apart(values["output"], Path(str(source)))
 
 
 def command_group(name: str, help: str, *commands: typer.Typer) -> typer.Typer:
@@ -87,7 +101,9 @@ def output_flags(function: Function) -> Function:
 
 def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kinds: type[Settings]) -> Decorator:
     """A flag for each field, and --config. `settings_flags(read=ReadSettings)` passes `read`, a `ReadSettings`."""
-    flags = [_flag(each, kind.title) for kind in kinds.values() for each in fields(kind) if each.name not in without]
+    settings = [(each, kind.title) for kind in kinds.values() for each in fields(kind) if each.name not in without]
+    settings.sort(key=lambda pair: bool(pair[0].metadata.get("panel")))  # what few users need comes last
+    flags = [_flag(*pair) for pair in settings]
     others = [_parameter("context", typer.Context, inspect.Parameter.empty)]
     if config:
         text = "Settings from a TOML file. Flags win."
@@ -100,16 +116,17 @@ def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kind
                 value, source = values.pop(flag.name), context.get_parameter_source(flag.name)
                 if source is not None and source.name == "COMMANDLINE":
                     chosen[flag.name] = value
-            if "context" in inspect.signature(function).parameters:  # typer gives a command only one
-                values["context"] = context
+            _check_output(decorated, chosen | {"output": values.get("output")})  # --config may name files too
             function(**values, **{name: kind.from_values(chosen) for name, kind in kinds.items()})
 
-        return _swapped(function, with_settings, [*kinds, "context"], flags + others)
+        decorated = _swapped(function, with_settings, kinds, flags + others)
+        return decorated
 
     return decorate
 
 
-def _flag(setting: Field, panel: str) -> inspect.Parameter:
+def _flag(setting: Field, title: str) -> inspect.Parameter:
+    panel = setting.metadata.get("panel") or title
     name, kind, default = flag_name(setting.name), value_type(setting), setting.default
     text, metavar = setting.metadata["help"], setting.metadata["metavar"]
     if kind is bool and default:

@@ -127,12 +127,20 @@ def _ready(stream: Any) -> Any:
     return stream
 
 
+def _let_idle_threads_sleep() -> None:
+    """By default they spin for milliseconds, which starves other runs. NumPy and torch read these as they load."""
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # 2 ** 18 cycles
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ["OMP_WAIT_POLICY"] = "PASSIVE"
+        os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # just enough to bridge two operations of one step
+
+
 def main() -> None:
     status = BUG
     # Registered first, so it runs last. It skips the slow teardown of modules, and a second try at a closed pipe.
     atexit.register(lambda: os._exit(status))
     gc.set_threshold(200_000)  # imports make many objects and no garbage
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "18")  # or its idle threads spin, and starve those that work
+    _let_idle_threads_sleep()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinds, so that drafts are removed
     sys.stdout, sys.stderr = _ready(sys.stdout), _ready(sys.stderr)
     status = run(sys.argv[1:])

@@ -1,15 +1,17 @@
 """Where a command's result goes: a terminal, a pipe or a file."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, cast
 
+from chronocli.display.text import PrintableBytes
 from chronocli.errors import DataError, UsageError
-from chronocli.forecasting.atomic import check_writable, replacing
+from chronocli.forecasting.atomic import check_writable, is_stream, replacing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +23,25 @@ SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "js
 View = Callable[[], "RenderableType"]  # called only when it is shown, so a pipe never loads rich
 
 
+def check_apart(output: Path, source: Path) -> None:
+    """Refuses an output that is this input by any name, or one of the data files in it."""
+    if str(output) == "-":
+        return
+    clash = output.resolve() == source.resolve() and not is_stream(output)
+    with suppress(OSError, DataError):  # an input that cannot be read is reported when it is read
+        if output.is_file() and source.is_dir():
+            from chronocli.reading.formats.sources import files_in
+
+            clash = any(map(output.samefile, files_in(source)))
+        elif output.is_file():
+            clash = os.path.samestat(
+                output.stat(), os.fstat(sys.stdin.fileno()) if str(source) == "-" else source.stat()
+            )
+    if clash:
+        name = "standard input" if str(source) == "-" else source
+        raise UsageError(f"--output {output} would overwrite what this command reads ({name}). Name another file.")
+
+
 @dataclass(frozen=True)
 class Output:
     path: Path | None = None  # None is standard output
@@ -30,10 +51,11 @@ class Output:
     def chosen(cls, path: Path | None, format: str | None) -> "Output":
         if path is None or str(path) == "-":
             return cls(None, format)
-        format = format or SUFFIXES.get(path.suffix.lower())
+        if path.suffix == ".chrono":
+            raise UsageError(f"--output {path}: that is a model's name. Name a model with --model.")
+        format = format or SUFFIXES.get(path.suffix.lower()) or ("csv" if is_stream(path) else None)
         if format is None:
-            advice = "name a model with --model" if path.suffix == ".chrono" else "give --format"
-            raise UsageError(f"--output {path}: end the name with {', '.join(SUFFIXES)}; or {advice}.")
+            raise UsageError(f"--output {path}: end the name with {', '.join(SUFFIXES)}; or give --format.")
         check_writable(path)
         return cls(path, format)
 
@@ -58,7 +80,8 @@ class Output:
         from chronocli.display.formats import WRITERS
 
         with self._opened() as file:
-            WRITERS[self.format or "csv"](parts, file)
+            is_terminal = file.isatty() if self.path else sys.stdout.isatty()
+            WRITERS[self.format or "csv"](parts, cast("BinaryIO", PrintableBytes(file)) if is_terminal else file)
 
     def show(self, view: "RenderableType") -> None:
         """Prints text and tables, even into a pipe."""

@@ -14,7 +14,9 @@ from chronocli.settings import ReadSettings
 if TYPE_CHECKING:
     from chronocli.scoring.breakdown import Scored
 
-FORECAST = typer.Argument(help="What `predict` wrote, or a folder of such files.", show_default=False)
+FORECAST = typer.Argument(
+    metavar="FORECAST", help="What `predict` wrote, or a folder of such files.", show_default=False
+)
 ACTUALS = typer.Argument(metavar="ACTUALS...", help="The readings that came true.", show_default=False)
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chronocli.errors import UsageError, note, warn
+from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.settings import PredictSettings
 from chronocli.models.forecaster import Forecaster
-from chronocli.reading.future_rows import FutureRows
+from chronocli.reading.future_rows import FutureRows, describe_row, repeated_rows
 from chronocli.reading.times import parse_when
 from chronocli.schedule.future_times import even_times, usual_times
 from chronocli.series.merge import Rows, insert_rows
@@ -48,6 +48,11 @@ def pose_queries(
     blanks = np.flatnonzero(history.time > latest)
     if request.at is not None:
         rows = request.at.rows(history)
+        if request.joint.adds_up and len(again := repeated_rows(rows, schema)):
+            raise DataError(
+                f"{request.at.name} has {describe_row(rows, again[0], history, schema)} more than once, so it would "
+                "count twice. Keep one row, or name the column that tells plans apart with --scenario."
+            )
     elif request.fresh and len(blanks) and not request.settings.chooses_times:
         note(f"Forecasting the rows with a blank target after the last reading: {len(blanks):,} of them.")
         rows = Rows(history.series[blanks], history.time[blanks], history.clock[blanks], history.take(blanks).columns)

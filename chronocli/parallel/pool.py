@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from threadpoolctl import threadpool_limits
 
-from chronocli.errors import ChronoNote, ChronoWarning
+from chronocli.errors import ChronoNote, ChronoWarning, DataError
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.progress import Progress
 
@@ -44,7 +45,10 @@ class Pool:
 def open_pool(settings: ParallelSettings, most_tasks: int) -> Iterator[Pool]:
     """A task must be a module-level function, or a `partial` of one."""
     if settings.cluster is None:
-        yield Pool("loky", max(min(settings.jobs or joblib.cpu_count(), most_tasks), 1))
+        try:
+            yield Pool("loky", max(min(settings.jobs or joblib.cpu_count(), most_tasks), 1))
+        except TerminatedWorkerError as error:
+            raise DataError("A worker process was killed, most often for lack of memory. Give fewer --jobs.") from error
         return
     from chronocli.parallel.cluster import connect
 

@@ -12,11 +12,13 @@ from chronocli.reading.formats.sources import Sources
 from chronocli.reading.load import sheet_for, table_for
 from chronocli.reading.table import FILE
 from chronocli.series import limits
+from chronocli.series.clock import find_zone, zone_instants
 from chronocli.series.merge import Rows, match_keys, offsets_of
+from chronocli.series.naming import series_name
 from chronocli.series.readings import Readings
 from chronocli.series.schema import HOLIDAY, TARGET, Schema
 from chronocli.series.spacing import ranges, usual_spacing
-from chronocli.series.spans import DAY
+from chronocli.series.spans import DAY, HOUR
 from chronocli.text import counted, folded, listed
 
 
@@ -54,6 +56,7 @@ class FutureRows:
         given = self._matched(readings)[0]
         given = given.take(np.lexsort((given.time, given.series)))
         offsets = offsets_of(given.series, readings.series_count)
+        _check_agreement(given, readings, self)
         source = Readings(readings.keys, offsets, given.time, given.clock, np.zeros(len(given)), given.columns)
         columns = rows.columns.reindex(pd.RangeIndex(len(rows)))
         for name, column in given.columns.items():
@@ -85,6 +88,37 @@ class FutureRows:
         columns = self.columns.take(block + row).reset_index(drop=True)
         asked = np.unique(self.key)
         return Rows(series, time[row], self.clock[row], columns), asked[np.diff(offsets)[asked] == 0]
+
+
+def _check_agreement(given: Rows, readings: Readings, file: FutureRows) -> None:
+    for name, column in given.columns.items():
+        stated = given.take(np.flatnonzero(column.notna()))
+        values = stated.columns[name].to_numpy()
+        if len(
+            rows := np.intersect1d(repeated_rows(stated, file.schema), np.flatnonzero(values[1:] != values[:-1]) + 1)
+        ):
+            where = describe_row(stated, rows[0], readings, file.schema)
+            raise DataError(
+                f"{file.name} gives several values of {name} for {where}. "
+                "Keep one, or name the column that says when each was issued with --issued."
+            )
+
+
+def repeated_rows(rows: Rows, schema: Schema) -> np.ndarray:
+    """Those with the series and time of an earlier row, but for the hour that the wall clock shows twice."""
+    again = np.flatnonzero(pd.DataFrame({"series": rows.series, "time": rows.time}).duplicated())
+    if schema.settings.timezone and len(again):
+        start, end = (
+            zone_instants(rows.clock[again] + hours, find_zone(schema.settings.timezone)) for hours in (0, HOUR)
+        )
+        twice = pd.DataFrame({"series": rows.series[again], "time": rows.time[again]}).duplicated().to_numpy()
+        again = again[(end - start <= HOUR) | twice]
+    return again
+
+
+def describe_row(rows: Rows, row: int, readings: Readings, schema: Schema) -> str:
+    time = schema.clock(readings).text(rows.time[row])
+    return f"{series_name(readings.keys.iloc[rows.series[row]])} at {time}" if schema.key_names else time
 
 
 def _values_at(source: Readings, name: str, rows: Rows) -> pd.Series:

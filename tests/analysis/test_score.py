@@ -97,3 +97,12 @@ def test_a_forecast_that_cannot_be_scored_names_the_cause(chrono, files, rows, c
     rows.to_csv("odd.csv", index=False)
     run = chrono("score odd.csv actuals.csv")
     assert (run.status, cause in run.stderr) == (3, True)
+
+
+def test_forecasts_on_step_numbers_are_scored_with_their_numeric_ids(chrono):
+    steps = pd.DataFrame({"unit": [7] * 40 + [8] * 40, "cycle": [*range(40)] * 2, "wear": range(80)})
+    steps.to_csv("a.csv", index=False)
+    saved = steps[steps.cycle > 34].assign(cutoff=34, forecast=lambda rows: rows.wear + 2).drop(columns="wear")
+    saved.to_parquet("saved.parquet")
+    row = chrono("score saved.parquet a.csv --target wear --time cycle").rows().iloc[0]
+    assert (row.readings, row.bias, row.baseline_deviation) == (10, 2, 3)

@@ -109,3 +109,43 @@ def test_a_plot_copes_with_any_values(values):
     console = Console(file=io.StringIO(), width=80, force_terminal=True, color_system="standard", no_color=False)
     console.print(Plot("a", [Trace("readings", "load", np.arange(len(values)), np.array(values))]))
     assert ("load" in console.file.getvalue()) == np.isfinite(values).any()
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "predict --at in/a.csv -o link.csv",
+        "predict in -o in/a.csv",
+        "predict --known-from link.csv -o in/../in/a.csv",
+        "predict --model in/a.csv -o link.csv",
+        "score in/a.csv b.csv -o hard.csv",
+        "score b.csv c.csv in/a.csv -o in/a.csv",
+        "impute in/a.csv --target load -o in/a.csv",
+        "tune b.csv --target load --config in/a.csv -o in/a.csv",
+        "classify train b.csv --label x --test in/a.csv -o in/a.csv",
+        "train b.csv --target load --model new.json -o new.json",
+        "backtest b.csv --target load --format csv -o model.chrono",
+    ],
+)
+def test_an_output_that_is_an_input_by_any_name_is_refused(chrono, line):
+    Path("in").mkdir()
+    Path("in/a.csv").write_text("kept")
+    Path("link.csv").symlink_to("in/a.csv")
+    Path("hard.csv").hardlink_to("in/a.csv")
+    run = chrono(line)
+    assert run.status == 2 and run.stderr.startswith("error: --output") and Path("in/a.csv").read_text() == "kept"
+
+
+def test_a_descriptor_gets_csv_after_what_it_holds(trained):
+    Path("log").write_text("earlier\n")
+    with Path("log").open("a") as log:
+        assert trained(f"predict -o /dev/fd/{log.fileno()}").status == 0
+    assert Path("log").read_text() == "earlier\n" + trained("predict").stdout
+
+
+@pytest.mark.parametrize("format", ["csv", "json", "jsonl", "table"])
+def test_escape_codes_reach_a_pipe_but_never_a_terminal(trained, format):
+    write_sites("a.csv", ["red\x1b[31m", "csi\x9b2J\x07"])
+    run = trained(f"predict a.csv --horizon 2 --format {format}", terminal=True)
+    assert "csi?2J" in run.stdout and not {"\x1b", "\x9b", "\x07"} & set(run.stdout + run.stderr)
+    assert ("\x9b" in trained(f"predict a.csv --horizon 2 --format {format}").stdout) == (format != "table")

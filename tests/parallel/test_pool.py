@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chronocli.errors import ChronoWarning, UsageError, warn
+from chronocli.errors import ChronoWarning, DataError, UsageError, warn
 from chronocli.parallel.pool import open_pool
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.settings import ModelSettings
@@ -26,6 +26,11 @@ def test_results_errors_and_warnings_come_back(jobs):
         with pytest.raises(UsageError, match="--hidden"):
             pool.map(ModelSettings.from_values, [{"hidden": -1}])
     assert shares == [0.25, 0.5, 0.75, 1]
+
+
+def test_a_killed_worker_is_named():
+    with pytest.raises(DataError, match="--jobs"), open_pool(ParallelSettings(jobs=2), 2) as pool:
+        pool.map(os._exit, [9, 9])
 
 
 def test_a_missing_extra_is_named(monkeypatch):
