@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
+from functools import partial
 from numbers import Integral, Real
 from pathlib import Path
 from types import NoneType, UnionType
@@ -11,9 +12,12 @@ from typing import Any, ClassVar, Literal, Self, Union, get_args, get_origin
 from chronocli.errors import UsageError
 
 
-def option(default: Any, help: str, metavar: str | None = None, **limits: float) -> Any:
-    """A field with its help text, and its `least` and `most` values if it is a number."""
-    return field(default=default, metadata={"help": help, "metavar": metavar, **limits})
+def option(default: Any, help: str, metavar: str | None = None, panel: str | None = None, **limits: float) -> Any:
+    """A field with its help text, its own `panel` of --help if any, and the `least` and `most` of a number."""
+    return field(default=default, metadata={"help": help, "metavar": metavar, "panel": panel, **limits})
+
+
+network_option = partial(option, panel="The network")
 
 
 def flag_name(name: str) -> str:
@@ -109,24 +113,28 @@ class ModelSettings(Settings):
     title = "The model"
 
     horizon: str | None = option(None, "How far ahead: 36h, 2w, 6mo, or a bare count of readings.", "SPAN")
-    arch: Literal["mlp", "gru", "patch"] = option("mlp", "The network.")
-    encoding: Literal["chronovec", "time2vec", "raw", "none"] = option("chronovec", "How time is encoded.")
-    pairs: int | None = option(None, "Sine and cosine pairs. By default, as the cycles need.", "N", least=1, most=256)
-    split_frequencies: bool = option(False, "Gives the sine and the cosine of a pair each its own frequency.")
-    patch: tuple[str, ...] = option((), "The span of a patch for --arch patch. Repeat it for several.", "SPAN")
-    patch_summary: Literal["mean", "ohlc", "raw"] = option("raw", "What a patch keeps of its readings.")
+    arch: Literal["mlp", "gru", "patch"] = network_option("mlp", "The network.")
+    encoding: Literal["chronovec", "time2vec", "raw", "none"] = network_option("chronovec", "How time is encoded.")
+    pairs: int | None = network_option(
+        None, "Sine and cosine pairs. By default, as the cycles need.", "N", least=1, most=256
+    )
+    split_frequencies: bool = network_option(False, "Gives the sine and the cosine of a pair each its own frequency.")
+    patch: tuple[str, ...] = network_option((), "The span of a patch for --arch patch. Repeat it for several.", "SPAN")
+    patch_summary: Literal["mean", "ohlc", "raw"] = network_option("raw", "What a patch keeps of its readings.")
     history: bool = option(True, "Uses past targets. --no-history leaves time and columns alone.")
-    prior: bool = option(True, "Starts from the network that was trained on synthetic series.")
+    prior: bool = network_option(True, "Starts from the network that was trained on synthetic series.")
     independent: bool = option(False, "Keeps series apart: none is forecast from the readings of another.")
-    hidden: int = option(64, "Width of the hidden layers.", "N", least=4, most=2048)
-    layers: int = option(1, "Number of hidden layers.", "N", least=1, most=16)
-    dropout: float = option(0.15, "Share of hidden units dropped in training.", "X", least=0, most=0.9)
-    learning_rate: float = option(0.003, "Peak learning rate.", "X", least=1e-7, most=1)
-    batch_size: int = option(256, "Queries in each training step.", "N", least=8, most=16384)
-    steps: int | None = option(None, "Training steps. By default, as the data needs.", "N", least=0, most=1_000_000)
-    members: int = option(2, "Networks in the ensemble.", "N", least=1, most=64)
+    hidden: int = network_option(64, "Width of the hidden layers.", "N", least=4, most=2048)
+    layers: int = network_option(1, "Number of hidden layers.", "N", least=1, most=16)
+    dropout: float = network_option(0.15, "Share of hidden units dropped in training.", "X", least=0, most=0.9)
+    learning_rate: float = network_option(0.003, "Peak learning rate.", "X", least=1e-7, most=1)
+    batch_size: int = network_option(256, "Queries in each training step.", "N", least=8, most=16384)
+    steps: int | None = network_option(
+        None, "Training steps. By default, as the data needs.", "N", least=0, most=1_000_000
+    )
+    members: int = network_option(2, "Networks in the ensemble.", "N", least=1, most=64)
     seed: int = option(0, "Seed of every random choice.", "N", least=0, most=2**32 - 1)
-    device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train.")
+    device: Literal["auto", "cpu", "cuda"] = network_option("auto", "Where to train.")
     threads: int | None = option(None, "CPU threads to use.", "N", least=1, most=1024)
 
 

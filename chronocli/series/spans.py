@@ -20,7 +20,7 @@ MONTH = YEAR // 12
 UNITS = {"ms": SECOND // 1000, "s": SECOND, "min": MINUTE, "h": HOUR, "d": DAY, "w": WEEK, "mo": MONTH, "y": YEAR}
 LONG_NAMES = {
     **{"sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "day": "d"},
-    **{"wk": "w", "week": "w", "month": "mo", "yr": "y", "year": "y"},
+    **{"wk": "w", "week": "w", "month": "mo", "yr": "y", "year": "y", "quarter": "q"},
 }
 MONTHS_IN = {"mo": 1, "y": 12}
 LONGEST = 1000 * YEAR
@@ -83,11 +83,11 @@ def parse_span(text: str, flag: str) -> Span:
     unit = word if word in UNITS else LONG_NAMES.get(word.removesuffix("s"), word.removesuffix("s"))
     if word == "m":
         raise UsageError(f"{flag} {text}: write min for minutes or mo for months.")
-    if not match or (word and unit not in UNITS):
+    if not match or (word and unit not in (*UNITS, "q")):
         raise UsageError(
-            f"{flag} {text!r:.40} is no length of time: write a number and one of s min h d w mo y, as in 36h."
+            f"{flag} {text!r:.40} is no length of time: write a number and one of s min h d w mo q y, as in 36h."
         )
-    amount = float(match[1])
+    amount, unit = (3 * float(match[1]), "mo") if unit == "q" else (float(match[1]), unit)
     span = Span(int(amount) if amount.is_integer() else amount, unit or None)
     if span.length() < 1:
         raise UsageError(f"{flag} {text}: the length must be above zero.")
@@ -113,4 +113,4 @@ def span_of(length: float) -> Span:
 
 
 def describe_length(length: float, calendar: bool) -> str:
-    return str(span_of(length)) if calendar else f"{length / SECOND:g}"
+    return str(span_of(length)) if calendar else f"{length / SECOND:g} time units"
