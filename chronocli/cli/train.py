@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from chronocli.forecasting.model import Model
 
 KEEP = typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y. A bare number counts rows.")
+REPLACE = typer.Option(
+    "--replace", help="First drops the stored rows of DATA's series, from its first time to its last."
+)
+FORCE = typer.Option("--force", help="Takes rows that look far off in time, or of another site.")
 
 
 @command(example="chrono train data.csv --target occupancy")
@@ -48,19 +52,21 @@ def update(
     *,
     refit: Annotated[bool, typer.Option("--refit", help="Also trains on from the saved weights.")] = False,
     keep: Annotated[str | None, KEEP] = None,
+    replace: Annotated[bool, REPLACE] = False,
+    force: Annotated[bool, FORCE] = False,
     model_path: Path,
     output: Output,
 ) -> None:
     """Add new rows to the model's stored history.
 
-    They replace stored rows of the same series and time. No new rows is not an error.
+    A row that is stored already counts once, with its new value. No new rows is not an error.
     """
     from chronocli.forecasting.atomic import locked
     from chronocli.forecasting.model import Model
 
     with locked(model_path):
         stored = Model.load(model_path)
-        model = stored.update(data, keep=keep)
+        model = stored.update(data, keep=keep, replace=replace, force=force)
         if refit:
             from chronocli.forecasting.train import refit_model
             from chronocli.models.threads import import_torch_meanwhile

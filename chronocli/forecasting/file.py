@@ -1,11 +1,12 @@
 """The file of every kind of model: a plain zip of JSON, safetensors and Parquet. Opening it runs no code."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,10 +18,12 @@ import safetensors.numpy
 from chronocli.errors import DataError
 from chronocli.forecasting.atomic import check_writable, locked, replacing
 from chronocli.forecasting.migrate import upgraded
+from chronocli.reading.access import mode_for, readers_of
 
 FORMAT = 5
 MOST_STORED_CELLS = 50_000_000
-MANIFEST, WEIGHTS, HISTORY = "model.json", "weights.safetensors", "history.parquet"
+MANIFEST, WEIGHTS = "model.json", "weights.safetensors"
+OUT_OF_MEMORY = re.compile(r"(?i)allocat|out of memory|bad_alloc|failed to map segment|launch worker|start new thread")
 
 Kind = Literal["forecaster", "encoder", "classifier"]
 MADE_BY = {"forecaster": "chrono train", "encoder": "chrono pretrain", "classifier": "chrono classify train"}
@@ -31,29 +34,30 @@ class Archive:
     kind: Kind
     contents: dict[str, Any]  # anything that JSON can hold
     arrays: dict[str, np.ndarray]
-    table: pa.Table | None = None
+    tables: dict[str, pa.Table] = field(default_factory=dict)
+    readers: tuple[int, ...] = ()  # of the files that it was made from
 
 
 def write_archive(path: Path, archive: Archive) -> None:
     members = {
         WEIGHTS: safetensors.numpy.save({name: np.array(array, order="C") for name, array in archive.arrays.items()}),
     }
-    if archive.table is not None:
+    for name, table in archive.tables.items():
         sink = pa.BufferOutputStream()
-        pq.write_table(archive.table, sink, compression="zstd")
-        members[HISTORY] = sink.getvalue().to_pybytes()
+        pq.write_table(table, sink, compression="zstd")
+        members[f"{name}.parquet"] = sink.getvalue().to_pybytes()
     checksum = _checksum(archive.contents, {name: zlib.crc32(content) for name, content in members.items()})
     manifest = {"format": FORMAT, "kind": archive.kind, "checksum": checksum, "contents": archive.contents}
     members = {MANIFEST: json.dumps(manifest, indent=1).encode(), **members}
     with locked(path):
         check_replaceable(path, archive.kind)
-        with replacing(path) as file, zipfile.ZipFile(file, "w") as container:
+        with replacing(path, mode_for(path, archive.readers)) as file, zipfile.ZipFile(file, "w") as container:
             for name, content in members.items():
                 container.writestr(zipfile.ZipInfo(name), content)  # with no date, equal models are equal files
 
 
 @contextmanager
-def open_archive(path: Path, kind: Kind, *, table: bool = True) -> Iterator[Archive]:
+def open_archive(path: Path, kind: Kind, *, tables: tuple[str, ...] = ()) -> Iterator[Archive]:
     """Build the model inside the `with` block: whatever fails there is reported as damage to the file."""
     if not path.exists():
         raise DataError(f"{path}: no such model. Make it with `{MADE_BY[kind]}`, or name another with --model.")
@@ -67,8 +71,8 @@ def open_archive(path: Path, kind: Kind, *, table: bool = True) -> Iterator[Arch
         if manifest["checksum"] != _checksum(manifest["contents"], others):
             raise ValueError("the members were changed after they were written")
         arrays = safetensors.numpy.load(_member(container, WEIGHTS))
-        stored = _table(_member(container, HISTORY)) if table and HISTORY in container.namelist() else None
-        yield Archive(kind, upgraded(manifest["contents"], manifest["format"]), arrays, stored)
+        stored = {name: _table(_member(container, file)) for name in tables if (file := f"{name}.parquet") in others}
+        yield Archive(kind, upgraded(manifest["contents"], manifest["format"]), arrays, stored, readers_of(path))
 
 
 def kind_of(path: Path) -> str | None:
@@ -101,6 +105,8 @@ def _blaming(path: Path) -> Iterator[None]:
     except (PermissionError, IsADirectoryError) as error:
         raise DataError(f"{path}: cannot be read: {error.strerror}.") from error
     except Exception as error:  # four parsers and the model's own builders each fail in their own ways
+        if isinstance(error, MemoryError) or OUT_OF_MEMORY.search(str(error)):
+            raise MemoryError(str(error)) from error
         raise DataError(f"{path}: is damaged, or is not a chrono model. Restore it, or train again.") from error
 
 
@@ -119,4 +125,4 @@ def _table(content: bytes) -> pa.Table:
     file = pq.ParquetFile(pa.BufferReader(content))
     if file.metadata.num_rows * file.metadata.num_columns > MOST_STORED_CELLS:
         raise ValueError("more history than a model may hold")
-    return file.read()
+    return file.read(use_threads=False)

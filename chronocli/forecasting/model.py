@@ -1,6 +1,7 @@
 """A trained model: its weights, how it reads files, its history and its report."""
 
-from dataclasses import dataclass, replace
+import dataclasses
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -8,23 +9,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import DataError, note
+from chronocli.errors import DataError
 from chronocli.forecasting.file import Archive, open_archive, write_archive
 from chronocli.forecasting.forecast import Forecast, levels_for, within_bounds
-from chronocli.forecasting.history import describe_history, latest_stretch, most_stored_rows, needed_history
+from chronocli.forecasting.history import describe_history, from_tables, kept_history, to_tables
 from chronocli.forecasting.joint.answer import answer, check_chance
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.request import Request, pose_queries
 from chronocli.forecasting.seen import TrainingSeries
 from chronocli.forecasting.settings import PredictSettings
+from chronocli.forecasting.update import updated_history
 from chronocli.forecasting.warnings import ForecastWarnings, check_fresh
 from chronocli.models.forecaster import Forecaster
 from chronocli.reading.future_rows import read_future_rows
 from chronocli.reading.load import read_again
 from chronocli.scoring.metrics import Report
-from chronocli.series.merge import merge_readings
 from chronocli.series.naming import name_targets
-from chronocli.series.readings import Readings, from_arrow, to_arrow
+from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
 from chronocli.settings import split_settings
 
@@ -55,22 +56,15 @@ class Model:
         check_chance(forecast.answer, joint)
         return forecast.table()
 
-    def update(self, data: Data, *, keep: str | None = None) -> "Model":
-        """With new rows in its history, in place of stored rows of the same series and time. The weights stay."""
+    def update(self, data: Data, *, keep: str | None = None, replace: bool = False, force: bool = False) -> "Model":
+        """With new rows united with its history, as by `chrono update`. The weights stay."""
         if self.history is None:
             raise DataError("This model stores no history to add to. Give `chrono predict` the DATA, or train again.")
-        new = read_again(data, self.schema)
-        if not len(new):
-            note("No new rows.")
-            if keep is None:
-                return self
-        history = merge_readings(self.history, new, self.schema) if len(new) else self.history
-        if keep is not None:
-            history = latest_stretch(history, self.schema, str(keep))
-        history = needed_history(history, self.forecaster)
-        if len(history) > (most := most_stored_rows(history)):
-            raise DataError(f"The history would pass the {most:,} rows that this model can store. Use --keep.")
-        return replace(self, history=history)
+        keep = None if keep is None else str(keep)
+        history, schema = updated_history(self.history, self.schema, data, keep=keep, replace_span=replace, force=force)
+        if history is self.history and keep is None:
+            return self
+        return dataclasses.replace(self, schema=schema, history=kept_history(history, schema, self.forecaster, keep))
 
     def readings(self, data: Data = None) -> Readings:
         """The given data, read as in training, or else the stored history."""
@@ -119,18 +113,17 @@ class Model:
         for name, part in (("forecaster", self.forecaster), ("seen", self.seen)):
             contents[name], own = part.state()
             arrays |= {f"{name}/{key}": array for key, array in own.items()}
-        table = None if self.history is None else to_arrow(self.history)
-        write_archive(Path(path), Archive("forecaster", contents, arrays, table))
+        write_archive(Path(path), Archive("forecaster", contents, arrays, to_tables(self.history), self.schema.readers))
 
     @classmethod
     def load(cls, path: str | PathLike[str], *, history: bool = True) -> "Model":
         """`history=False` skips the stored readings, for a caller that brings its own."""
-        with open_archive(Path(path), "forecaster", table=history) as archive:
+        with open_archive(Path(path), "forecaster", tables=("history", "events") * history) as archive:
             contents = archive.contents
             return cls(
-                Schema.from_json(contents["schema"]),
+                dataclasses.replace(Schema.from_json(contents["schema"]), readers=archive.readers),
                 Forecaster.restore(contents["forecaster"], _under("forecaster/", archive.arrays)),
-                None if archive.table is None else from_arrow(archive.table),
+                from_tables(archive.tables),
                 TrainingSeries.restore(contents["seen"], _under("seen/", archive.arrays)),
                 contents["report"],
                 contents["dependence"],

@@ -1,6 +1,7 @@
 """From a table and its `Schema` to `Readings`."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,32 +9,42 @@ import pandas as pd
 from chronocli.errors import DataError, note, warn
 from chronocli.reading.dates import NO_TIME
 from chronocli.reading.formats.others import check_length
+from chronocli.reading.infer.checks import stray_rows
 from chronocli.reading.sheet import MOST_UNREAD, Sheet
 from chronocli.reading.times import parse_when
-from chronocli.series.aggregate import (
-    MOST_CONFLICTS,
-    adds_up,
-    combine_repeats,
-    period_of,
-    period_starts,
-    redundant_rows,
-    repeats_row_before,
-)
+from chronocli.series.aggregate import MOST_CONFLICTS, combine_repeats, redundant_rows, repeats_row_before
 from chronocli.series.clock import LocalClock
-from chronocli.series.merge import offsets_of, sort_order, stack_columns, with_empty_periods
+from chronocli.series.events import latest_events, without_ids
+from chronocli.series.merge import offsets_of, readings_of, sort_order, stack_columns
+from chronocli.series.periods import adds_up, merged_by_period, period_of, unfinished, with_empty_periods
 from chronocli.series.readings import Readings
-from chronocli.series.schema import HOLIDAY, TARGET, Schema
+from chronocli.series.schema import EVENT_ID, HOLIDAY, TARGET, Schema
 from chronocli.series.spans import DAY
 from chronocli.text import counted, listed
 
 FEW_CONFLICTS = 12  # what a clock change can put in a small update
 
 
-def build_readings(sheet: Sheet, again: bool) -> tuple[Readings, np.ndarray, Counter[str]]:
-    """The readings, the table's row for each (-1 for an empty period), and counts of what was left out or merged."""
+def build_readings(sheet: Sheet, again: bool) -> tuple[Readings, Counter[str]]:
+    """The readings, and counts of what was left out or merged."""
     schema, findings = sheet.schema, Counter[str]()
-    time, clock = sheet.times
-    kept = _usable_rows(sheet, findings, again)
+    readings, source = build_rows(sheet, findings)
+    if (stray := stray_rows(readings, source, sheet)) is not None:
+        findings["rows with a far-off time, left out"] = int(stray.sum())
+        readings, source = readings.take(~stray), source[~stray]
+        readings = readings_of(readings, np.diff(readings.offsets) > 0)
+    if len(readings) and schema.keeps_events:
+        events, readings = readings, _merge_events(sheet, readings, source, findings, again)
+        readings = replace(readings, events=None if again else latest_events(events, schema))
+    elif len(readings):
+        readings = settle_repeats(sheet, readings, source, findings, again)
+    return readings, +findings
+
+
+def build_rows(sheet: Sheet, findings: Counter[str]) -> tuple[Readings, np.ndarray]:
+    """A reading for each usable row and target, with none merged yet; and the table's row for each."""
+    schema, (time, clock) = sheet.schema, sheet.times
+    kept = _usable_rows(sheet, findings)
     series, keys = sheet.series(schema.ids)
     rows: np.ndarray | slice = slice(None) if kept.all() else np.flatnonzero(kept)
     order = sort_order(series[rows], time[rows])
@@ -41,19 +52,15 @@ def build_readings(sheet: Sheet, again: bool) -> tuple[Readings, np.ndarray, Cou
     counts = np.bincount(series[rows], minlength=len(keys))
     keys, counts = keys[counts > 0].reset_index(drop=True), counts[counts > 0]
     time, clock = (time[rows],) * 2 if clock is time else (time[rows], clock[rows])
-    if schema.settings.per and len(time):
-        time, clock = period_starts(time, clock, period_of(schema), schema.clock())
     readings, source = _spread_targets(sheet, rows, keys, counts, time, clock)
-    if len(readings):
-        readings, source = _settle_repeats(sheet, readings, source, findings, again)
-    if adds_up(schema) and len(readings):
-        readings, added = with_empty_periods(readings, schema)
-        source = np.insert(source, added - np.arange(len(added)), -1)
-        findings["empty periods, taken as 0"] = len(added)
-    return readings, source, +findings
+    if schema.event_id and (found := sheet.table.find(schema.event_id)):
+        labels = sheet.table[found].labels
+        hashes = pd.util.hash_array(np.asarray(labels.categories, object), categorize=False) >> 11  # fits a float
+        readings = replace(readings, columns=readings.columns.assign(**{EVENT_ID: hashes[labels.codes[source]] * 1.0}))
+    return readings, source
 
 
-def _usable_rows(sheet: Sheet, findings: Counter[str], again: bool) -> np.ndarray:
+def _usable_rows(sheet: Sheet, findings: Counter[str]) -> np.ndarray:
     schema, time = sheet.schema, sheet.times[0]
     kept = time != NO_TIME
     if untimed := len(sheet.untimed):
@@ -67,26 +74,29 @@ def _usable_rows(sheet: Sheet, findings: Counter[str], again: bool) -> np.ndarra
         old = kept & (time < parse_when(schema.settings.since, "--since", schema.clock(), schema))
         findings["rows before --since, left out"] = int(old.sum())
         kept &= ~old
-    if schema.settings.per and kept.any():
-        kept &= ~_in_unfinished_period(sheet, kept, findings, again)
     return kept
 
 
-def _in_unfinished_period(sheet: Sheet, kept: np.ndarray, findings: Counter[str], again: bool) -> np.ndarray:
-    """The rows of the last period, if events stop too early in it; and of the first, if they start too late."""
-    schema, span, events = sheet.schema, period_of(sheet.schema), sheet.times[1][kept]
-    starts = span.floor(np.where(kept, sheet.times[1], 0))
-    first, last = span.floor(events.min()), span.floor(events.max())
-    opening, closing = schema.time.quiet
-    unfinished = {"first": first} if adds_up(schema) and events.min() - first > opening else {}
-    unfinished |= {"last": last} if span.add(last) - events.max() > closing else {}
-    for which, start in unfinished.items():
-        say = warn if which == "last" and not again else note
-        label = LocalClock(schema.calendar, dates_only=span.length() >= DAY).text(start)
-        say(f"{sheet.table.name}: left out the unfinished {which} period, from {label}")
-    rows = kept & np.isin(starts, list(unfinished.values()))
-    findings["rows of an unfinished period, left out"] = int(rows.sum())
-    return rows
+def _merge_events(sheet: Sheet, events: Readings, source: np.ndarray, findings: Counter[str], again: bool) -> Readings:
+    schema = sheet.schema
+    periods = merged_by_period(without_ids(events), schema)
+    findings[f"rows merged by --combine {schema.settings.combine}"] = len(events) - len(periods)
+    if not schema.settings.per:
+        return periods
+    if adds_up(schema):
+        file = np.searchsorted(np.cumsum([part.rows for part in sheet.table.parts]), source, "right")
+        covered = pd.Series(events.clock, copy=False).groupby(file).agg(["min", "max"]).to_numpy()
+        count, periods = len(periods), with_empty_periods(periods, schema, covered)
+        findings["empty periods, taken as 0"] = len(periods) - count
+    late, early = unfinished(periods, schema, schema.time.quiet, events.clock, events.clock)
+    text = LocalClock(schema.calendar, dates_only=period_of(schema).length() >= DAY).text
+    for which, rows, say in (("first", late, note), ("last", early, note if again else warn)):
+        if rows.any():
+            starts = listed(map(text, np.unique(periods.clock[rows])), 3)
+            say(f"{sheet.table.name}: left out the unfinished {which} period, from {starts}")
+    findings["unfinished periods, left out"] = int((late | early).sum())
+    periods = periods.take(~(late | early))
+    return readings_of(periods, np.diff(periods.offsets) > 0)
 
 
 def input_columns(sheet: Sheet, names: tuple[str, ...], targets: list[int], rows: np.ndarray | slice) -> pd.DataFrame:
@@ -153,15 +163,15 @@ def _check_inputs(sheet: Sheet, schema: Schema) -> None:
         say(f"{sheet.table.name} lacks {listed(absent, 5)}, which the model uses; taken as blank")
 
 
-def _settle_repeats(
+def settle_repeats(
     sheet: Sheet, readings: Readings, source: np.ndarray, findings: Counter[str], again: bool
-) -> tuple[Readings, np.ndarray]:
+) -> Readings:
     schema, same = sheet.schema, repeats_row_before(readings)
     if schema.settings.combine:
         findings[f"rows merged by --combine {schema.settings.combine}"] = int(same.sum())
-        return combine_repeats(readings, same, schema.settings.combine), source[~same]
+        return combine_repeats(readings, same, schema.settings.combine)
     if not same.any():
-        return readings, source
+        return readings
     redundant = redundant_rows(readings, same, by_columns=not schema.targets)
     total, readings, source = len(readings), readings.take(~redundant), source[~redundant]
     conflicts = np.flatnonzero(repeats_row_before(readings))
@@ -174,4 +184,4 @@ def _settle_repeats(
             f"{len(conflicts) / total:.0%} of rows do; pass --id COL if a column tells series apart, "
             "or --combine mean, sum, last or count."
         )
-    return readings, source
+    return readings

@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from chronocli.errors import DataError, note
-from chronocli.reading.build import build_readings
+from chronocli.reading.access import readers_of
+from chronocli.reading.build import build_readings, build_rows, settle_repeats
 from chronocli.reading.formats.sources import Sources, read_table
-from chronocli.reading.infer.checks import check_id_spellings, check_last_time
+from chronocli.reading.infer.checks import check_date_order, check_id_spellings, find_event_id
+from chronocli.reading.infer.sentinels import choose_sentinels
 from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.out_of_core import Selection, Spill, Survey, are_interleaved, large_pieces, probe_schema, spill
 from chronocli.reading.sheet import Sheet
@@ -33,7 +35,6 @@ class Loaded:
     readings: Readings
     schema: Schema
     source: Table
-    row: np.ndarray  # (reading,) its row in `table`: the first, if several were merged; -1 for an empty period
     findings: Counter[str]  # how many rows were left out or merged, and why
 
     @cached_property
@@ -58,7 +59,7 @@ def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = T
     loaded = load_table(sample.table(every_column=True), settings, need_target=need_target)
     rows, series = f"{len(loaded.source):,} of {survey.counts.sum():,}", f"{len(sample.keys):,} of {len(survey.keys):,}"
     note(f"The data is too large to hold at once; took a sample of {rows} rows, in {series} series.")
-    return replace(loaded, schema=replace(loaded.schema, sampled=True))
+    return replace(loaded, schema=replace(loaded.schema, sampled=True, readers=readers_of(sources)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +118,8 @@ def read_rows(
     if isinstance(choices, Schema):
         return load_again(table_for(sources, choices), choices)
     table = read_table(sources, [*choices.time, *choices.target, *choices.id, *choices.known])
-    return load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
+    loaded = load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
+    return replace(loaded, schema=replace(loaded.schema, readers=readers_of(sources)))
 
 
 def load_table(
@@ -126,7 +128,9 @@ def load_table(
     from chronocli.reading.infer.schema import choose_schema  # late: reading again does without it
 
     sheet = choose_schema(table, settings, need_target=need_target, channels=channels, label=label)
-    readings, row, findings = build_readings(sheet, again=False)
+    if sheet.schema.keeps_events:
+        sheet.schema = replace(sheet.schema, event_id=find_event_id(sheet))
+    readings, findings = build_readings(sheet, again=False)
     schema = sheet.schema
     if not len(readings):
         raise DataError(
@@ -134,21 +138,33 @@ def load_table(
         )
     if schema.targets and np.isnan(readings.value).all():
         raise DataError(f"{table.name}: {listed(schema.targets, 5)} is blank in every row.")
-    check_last_time(readings, schema, table, row)
     check_id_spellings(readings)
     dates_only = schema.time.dates_only if not settings.per else schema.calendar and not (readings.clock % DAY).any()
     spacing = typical_spacing(readings_of(readings, some_series(readings)))
     schema = replace(
         schema, time=replace(schema.time, dates_only=dates_only, spacing=spacing), separator=table.separator
     )
-    return Loaded(readings, schema, table, row, findings)
+    return Loaded(readings, schema, table, findings)
 
 
 def load_again(table: Table, schema: Schema) -> Loaded:
-    if not table.columns:  # a file of no bytes has no rows either
-        table = read_table(pd.DataFrame(columns=list(schema.source_names)))
-    readings, row, findings = build_readings(sheet_for(table, schema), again=True)
-    return Loaded(readings, schema, table, row, findings)
+    sheet = sheet_for(table, schema)
+    choose_sentinels(sheet)
+    readings, findings = build_readings(sheet, again=True)
+    return Loaded(readings, schema, sheet.table, findings)
+
+
+def read_update(sources: Sources, schema: Schema, history: Readings, force: bool) -> tuple[Readings, Schema, str]:
+    """Rows for a stored history, as single events if it keeps those; the schema after them; and the files' name."""
+    sheet, findings = sheet_for(table_for(sources, schema), schema), Counter[str]()
+    if not force:
+        check_date_order(sheet, history)
+    sentinels = choose_sentinels(sheet, history.events or history)
+    readings, source = build_rows(sheet, findings)
+    if len(readings) and not schema.keeps_events:
+        readings = settle_repeats(sheet, readings, source, findings, again=True)
+    readers = (*schema.readers, *readers_of(sources))
+    return readings, replace(schema, sentinels=sentinels, readers=readers), sheet.table.name
 
 
 def table_for(sources: Sources, schema: Schema) -> Table:
@@ -157,5 +173,7 @@ def table_for(sources: Sources, schema: Schema) -> Table:
 
 def sheet_for(table: Table, schema: Schema) -> Sheet:
     """The stored decimal mark holds unless the table shows another."""
+    if not table.columns:  # a file of no bytes has no rows either
+        table = read_table(pd.DataFrame(columns=list(schema.source_names)))
     first = [found for name in (*schema.targets[:5], *schema.roles.known) if (found := table.find(name))]
     return Sheet(table, replace(schema, decimal_comma=has_decimal_comma(table, first, schema.decimal_comma)))

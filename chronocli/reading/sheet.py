@@ -65,7 +65,7 @@ class Sheet:
         return f"{self.table.where(row)}: {cells} in {listed(names)} is no time"
 
     def numbers(self, name: str) -> np.ndarray:
-        """Stray words become blanks, with a warning. Fillers are still there."""
+        """Stray words become blanks, with a warning. The schema's sentinel is still there."""
         if name not in self._numbers:
             values, unread = self.table[name].numbers(self.schema.decimal_comma, self.schema.settings.missing)
             unread = unread[self.times[0][unread] != NO_TIME]
@@ -100,6 +100,13 @@ class Sheet:
         return (
             np.where(values == self.schema.sentinels[name], np.nan, values) if name in self.schema.sentinels else values
         )
+
+    def blank(self, name: str, sentinel: float) -> int:
+        """Takes a value out of a column, and tells how many cells held it."""
+        found = self.need(name, "number")
+        hits = self.numbers(found) == sentinel
+        self._numbers[found] = np.where(hits, np.nan, self.numbers(found))
+        return int(hits.sum())
 
     def target(self, name: str) -> np.ndarray:
         """Under --combine count, 1 for each cell that is not blank, or for each row if there is no such column."""

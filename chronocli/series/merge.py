@@ -5,14 +5,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import warn
-from chronocli.reading.infer.names import is_id_name
-from chronocli.series.aggregate import adds_up, empty_periods
 from chronocli.series.clock import is_holiday
 from chronocli.series.readings import Readings
 from chronocli.series.schema import HOLIDAY, Schema
-from chronocli.series.spacing import ranges
-from chronocli.text import listed
+from chronocli.series.spacing import distinct, ranges
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +69,25 @@ def readings_of(readings: Readings, series: np.ndarray) -> Readings:
     return Readings(keys, offsets, readings.time[rows], readings.clock[rows], readings.value[rows], columns)
 
 
+def united_keys(first: Readings, *others: Readings) -> pd.DataFrame:
+    """The keys of the first, and then those that it lacks."""
+    keys = first.keys
+    for other in others:
+        keys = pd.concat([keys, other.keys[match_keys(other.keys, keys) < 0]], ignore_index=True)
+    return keys
+
+
+def on_keys(readings: Readings, keys: pd.DataFrame) -> Readings:
+    """With these series in this order. One that the readings lack has no rows."""
+    position = match_keys(keys, readings.keys)
+    counts = np.append(np.diff(readings.offsets), 0)[position]
+    if not np.array_equal(found := position[position >= 0], np.arange(readings.series_count)):
+        readings = readings_of(readings, found)
+    return Readings(
+        keys, np.append(0, np.cumsum(counts)), readings.time, readings.clock, readings.value, readings.columns
+    )
+
+
 def stack_columns(tables: list[pd.DataFrame], lengths: list[int]) -> pd.DataFrame:
     """Tables one under another. A column that one lacks is blank there."""
     stacked = {}
@@ -99,7 +114,20 @@ def _row_at(readings: Readings, series: np.ndarray, time: np.ndarray) -> tuple[n
     return after, same
 
 
-def _insert(readings: Readings, rows: Rows, value: np.ndarray) -> tuple[Readings, np.ndarray]:
+def has_row_at(readings: Readings, others: Readings) -> np.ndarray:
+    """For each of `others`, which have the same keys, whether a row has its series and time."""
+    return _row_at(readings, others.series, others.time)[1]
+
+
+def rows_at(readings: Readings, series: np.ndarray, time: np.ndarray) -> np.ndarray:
+    """All rows with one of these pairs of series and time, ascending."""
+    first, after = readings.row_after(series, time - 1), readings.row_after(series, time)
+    first, after = distinct(first[after > first]), distinct(after[after > first])
+    return ranges(first, after - first)
+
+
+def insert(readings: Readings, rows: Rows, value: np.ndarray) -> tuple[Readings, np.ndarray]:
+    """With these rows as they are, each after any others of its time; and where each went."""
     order = sort_order(rows.series, rows.time)
     order = np.arange(len(rows)) if order is None else order
     before = readings.row_after(rows.series, rows.time)[order]
@@ -122,7 +150,7 @@ def _fill(columns: pd.DataFrame, name: str, stored: pd.Series, source: np.ndarra
     columns[name] = both.take(np.arange(count) + count * ~pd.isna(both[count:]))
 
 
-def _latest_given(readings: Readings, name: str, series: np.ndarray, after: np.ndarray) -> np.ndarray:
+def latest_given(readings: Readings, name: str, series: np.ndarray, after: np.ndarray) -> np.ndarray:
     """The last row of each series before `after` in which a column is not blank, or -1."""
     given = np.append(-1, np.flatnonzero(readings.columns[name].notna()))
     row = given[np.searchsorted(given, after) - 1]
@@ -139,47 +167,24 @@ def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Reading
         elif same.any():
             _fill(columns, name, readings.columns[name], np.where(same, after - 1, -1))
     for name in dict.fromkeys(filter(None, [*schema.roles.constant, schema.floor, schema.ceiling])):
-        _fill(columns, name, readings.columns[name], _latest_given(readings, name, rows.series, after))
-    return _insert(readings, Rows(rows.series, rows.time, rows.clock, columns), np.full(len(rows), np.nan))
+        _fill(columns, name, readings.columns[name], latest_given(readings, name, rows.series, after))
+    return insert(readings, Rows(rows.series, rows.time, rows.clock, columns), np.full(len(rows), np.nan))
 
 
 def merge_readings(old: Readings, new: Readings, schema: Schema | None = None) -> Readings:
     """Both, with new rows in place of old ones of the same series and time. A blank never erases what is stored."""
-    if schema and not schema.ids:
-        _check_one_series(old, new, schema)
-    position = match_keys(new.keys, old.keys)
-    unseen = position < 0
-    position[unseen] = old.series_count + np.arange(unseen.sum())
-    keys = pd.concat([old.keys, new.keys[unseen]], ignore_index=True)
-    old = Readings(keys, np.pad(old.offsets, (0, unseen.sum()), "edge"), old.time, old.clock, old.value, old.columns)
-    series = position[new.series]
+    keys = united_keys(old, new)
+    old, series = on_keys(old, keys), match_keys(new.keys, keys)[new.series]
     after, same = _row_at(old, series, new.time)
     value, columns = new.value.copy(), new.columns.copy()
     kept = same & np.isnan(value)
     value[kept] = old.value[after[kept] - 1]
     for name in old.columns:
         constant = schema is not None and name in schema.roles.constant
-        source = _latest_given(old, name, series, after) if constant else np.where(same, after - 1, -1)
+        source = latest_given(old, name, series, after) if constant else np.where(same, after - 1, -1)
         _fill(columns, name, old.columns[name], source)
     if same.any():
-        first = old.row_after(series[same], new.time[same] - 1)
         stays = np.ones(len(old), bool)
-        stays[ranges(first, after[same] - first)] = False
+        stays[rows_at(old, series[same], new.time[same])] = False
         old = old.take(stays)
-    merged = _insert(old, Rows(series, new.time, new.clock, columns), value)[0]
-    return with_empty_periods(merged, schema)[0] if schema and adds_up(schema) and len(merged) else merged
-
-
-def _check_one_series(old: Readings, new: Readings, schema: Schema) -> None:
-    """A column such as `site` is no id while it has one value. New rows with another would be mixed in."""
-    for name in schema.roles.constant:
-        if is_id_name(name) and (others := set(new.columns[name].dropna()) - set(old.columns[name].dropna())):
-            shown = listed(sorted(map(str, others)), 3)
-            warn(f"{name} is {shown} in new rows, which join the one stored series; to part them, train with --id.")
-
-
-def with_empty_periods(readings: Readings, schema: Schema) -> tuple[Readings, np.ndarray]:
-    """Adds a 0 for each period of --per without events, and tells where those went."""
-    filled, positions = insert_rows(readings, Rows(*empty_periods(readings, schema)), schema)
-    filled.value[positions] = 0
-    return filled, positions
+    return insert(old, Rows(series, new.time, new.clock, columns), value)[0]

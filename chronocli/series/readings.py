@@ -22,6 +22,7 @@ class Readings:
     clock: np.ndarray  # (row,) the local wall clock, which habits follow
     value: np.ndarray  # (row,) float64; NaN where the target is blank
     columns: pd.DataFrame  # (row, column) the other columns: floats, or categories of text
+    events: "Readings | None" = None  # the latest rows that --combine added up; only `update` needs them
 
     def __len__(self) -> int:
         return len(self.time)

@@ -23,6 +23,7 @@ class Roles:
 UNNAMED = re.compile(r"column \d+$")  # what a column with no heading is called
 TARGET = "target"  # the key column that tells several targets apart
 COUNT = "count"  # the target of --combine count, when none is named
+EVENT_ID = "event id"  # the column of `Readings.events` that holds a hash of `Schema.event_id`
 HOLIDAY = "public holiday"  # the known column that --holidays adds
 
 
@@ -57,10 +58,17 @@ class Schema:
     separator: str | None = None
     decimal_comma: bool = False
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
+    event_id: str | None = None  # a column such as `order_id`, which tells events of one time apart
+    readers: tuple[int, ...] = field(default=(), compare=False)  # see `reading.access`; not saved
 
     @property
     def calendar(self) -> bool:
         return self.time.spelling != "number"
+
+    @property
+    def keeps_events(self) -> bool:
+        """Whether a row is made of others, to which an update may add."""
+        return bool(self.settings.per) or self.settings.combine in ("sum", "count")
 
     @property
     def time_name(self) -> str:
@@ -93,7 +101,7 @@ class Schema:
         return LocalClock(self.calendar, self.time.zoned, self.time.dates_only, self.settings.timezone, offset)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "readers"}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Schema":

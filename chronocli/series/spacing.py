@@ -28,6 +28,14 @@ def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
 
 
+def distinct(times: np.ndarray) -> np.ndarray:
+    """Ascending. Times that ascend already are not copied."""
+    if (times[1:] > times[:-1]).all():
+        return times
+    times = np.sort(times)
+    return times[np.append(True, times[1:] != times[:-1])]
+
+
 def some_rows(rows: np.ndarray, most: int) -> np.ndarray:
     """About `most` of them, in uneven steps that fall in with no cycle."""
     return rows[np.arange(len(rows)) * 0.618034 % 1 < most / max(len(rows), 1)]

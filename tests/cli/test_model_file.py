@@ -6,6 +6,7 @@ import os
 import random
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +16,8 @@ import safetensors.numpy
 
 import chronocli
 from chronocli.forecasting import file as archive
-from chronocli.forecasting.file import HISTORY, MANIFEST, WEIGHTS, Archive, kind_of, write_archive
-from tests.sites import readings, write
+from chronocli.forecasting.file import MANIFEST, WEIGHTS, Archive, kind_of, write_archive
+from tests.sites import NEXT_DAY, PAST, readings, write
 
 MODEL = Path("model.chrono")
 TRIALS = int(os.environ.get("CHRONO_FUZZ", 40))
@@ -41,9 +42,12 @@ def assert_refused(run, words):
 
 def test_a_model_holds_json_safetensors_and_parquet(trained):
     contents = members()
-    assert list(contents) == [MANIFEST, WEIGHTS, HISTORY]
-    assert json.loads(contents[MANIFEST])["format"] == 4
-    assert safetensors.numpy.load(contents[WEIGHTS]) and len(pq.read_table(io.BytesIO(contents[HISTORY]))) == 1008
+    assert list(contents) == [MANIFEST, WEIGHTS, "history.parquet"]
+    assert json.loads(contents[MANIFEST])["format"] == 5
+    assert (
+        safetensors.numpy.load(contents[WEIGHTS])
+        and len(pq.read_table(io.BytesIO(contents["history.parquet"]))) == 1008
+    )
 
 
 def test_no_model_says_how_to_make_one(chrono):
@@ -109,13 +113,13 @@ def damage_arrays(contents, dice):
 
 
 def damage_history(contents, dice):
-    table, file = pq.read_table(io.BytesIO(contents[HISTORY])), io.BytesIO()
+    table, file = pq.read_table(io.BytesIO(contents["history.parquet"])), io.BytesIO()
     place = dice.randrange(table.num_columns)
     column = table[place].to_numpy()
     column = dice.choice([column[::-1], column.astype(str), column * np.nan, column * 10**3, column * 0, column > 0])
     table = table.set_column(place, dice.choice([table.column_names[place]] * 5 + ["x"]), pa.array(column))
     pq.write_table(table, file)
-    pack({**contents, HISTORY: file.getvalue()})
+    pack({**contents, "history.parquet": file.getvalue()})
 
 
 @pytest.mark.parametrize("damage", [damage_bytes, damage_json, damage_arrays, damage_history])
@@ -139,3 +143,22 @@ def test_damage_under_a_forged_checksum_loads_or_gets_a_clear_error(trained, mon
         except chronocli.DataError:
             refused += 1
     assert refused
+
+
+@pytest.mark.parametrize(("data", "new", "modes"), [(0o644, 0o600, [0o644, 0o600]), (0o640, 0o666, [0o640, 0o640])])
+def test_a_model_is_no_more_readable_than_its_files(chrono, data, new, modes):
+    found, umask = [], os.umask(0o022)
+    for times, mode, line in [(PAST, data, "train a.csv --target load --steps 0"), (NEXT_DAY, new, "update a.csv")]:
+        write("a.csv", readings(times))
+        Path("a.csv").chmod(mode)
+        chrono(line)
+        found.append(MODEL.stat().st_mode & 0o777)
+    os.umask(umask)
+    assert found == modes
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(12, "Cannot allocate memory")])
+def test_low_memory_is_not_damage(trained, monkeypatch, error):
+    monkeypatch.setattr("pyarrow.parquet.ParquetFile.read", mock.Mock(side_effect=error))
+    done = trained("predict")
+    assert done.status == 3 and "Out of memory" in done.stderr and "damaged" not in done.stderr

@@ -69,8 +69,8 @@ def short_memory(monkeypatch):
     monkeypatch.setattr(Forecaster, "memory", lambda self, spacing: spacing * 200)
 
 
-def test_a_mistyped_year_does_not_push_the_history_out(model, short_memory):
-    kept = model.update(two_sites(pd.DatetimeIndex(["2093-09-25"]))).history
+def test_a_far_off_time_that_is_forced_in_does_not_push_the_history_out(model, short_memory):
+    kept = model.update(two_sites(pd.DatetimeIndex(["2093-09-25"])), force=True).history
     assert np.diff(kept.offsets).min() > 200
 
 

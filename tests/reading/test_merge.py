@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from chronocli.errors import ChronoWarning, DataError
+from chronocli.errors import DataError
 from chronocli.reading.future_rows import read_future_rows
 from chronocli.reading.load import read_again
 from chronocli.schedule.future_times import usual_times
@@ -37,22 +37,6 @@ def test_new_rows_replace_old_ones_and_a_blank_erases_nothing(sites):
     assert "".join(merged.columns.sky) == "abcccababc"
     np.testing.assert_array_equal(merged.columns.room, [50] * 5 + [51] * 4 + [np.nan])
     np.testing.assert_array_equal(merged.columns.heat[:5], [1.5, 2, 3, 4, np.nan])
-
-
-def test_a_day_of_a_shops_events_is_whole_and_its_night_is_zero():
-    times = pd.date_range("2024-01-01", "2024-01-11 23:59", freq="20min")
-    orders = loads(times[(times.hour >= 9) & (times.hour < 18)])
-    for per in ("1d", "1h"):
-        old, schema = read(orders[:-27], combine="sum", per=per)
-        assert_same(
-            merge_readings(old, read_again(orders[-27:], schema), schema), read(orders, combine="sum", per=per)[0]
-        )
-
-
-def test_rows_of_another_site_do_not_join_the_only_series_unnoticed():
-    old, schema = read(loads(hours(), site="north"))
-    with pytest.warns(ChronoWarning, match="site is east.*--id"):
-        merge_readings(old, read_again(loads(hours(), site="east"), schema), schema)
 
 
 def test_asked_rows_keep_their_order_and_get_the_constants(sites):

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from chronocli.errors import ChronoWarning, DataError, UsageError
-from chronocli.reading.load import read_again, read_channels, read_rows
+from chronocli.reading.load import read_again, read_channels
 from chronocli.series.schema import HOLIDAY, Roles, Schema
 from chronocli.settings import ReadSettings
 from tests.reading.reading import hours, loads, micros, read
@@ -265,9 +265,3 @@ def test_channels_and_label():
     readings, schema = read_channels(frame.rename(columns={"time": "step"}), ReadSettings(), "kind")
     assert (schema.ids, schema.roles.past, schema.calendar) == (("take",), ("y", "load"), False)
     assert np.isnan(readings.value).all() and list(readings.columns.kind[::20]) == list("010101")
-
-
-def test_each_reading_knows_its_source_row():
-    frame = pd.concat(loads(hours(), n, site=f"s{n}") for n in range(2)).sample(frac=1, random_state=0)
-    loaded = read_rows(frame, ReadSettings(target=("load",), id=("site",)))
-    assert list(loaded.table.load[loaded.row]) == list(loaded.readings.value)

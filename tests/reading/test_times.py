@@ -136,11 +136,12 @@ def test_rows_without_a_time_are_named(file):
         assert len(read(path)[0]) == 40
 
 
-def test_mistyped_year_at_the_end_is_named():
+def test_mistyped_year_is_left_out_and_named():
     with pytest.warns(
-        ChronoWarning, match="row 4: forecasts start from 2032-12-23, but all other readings end by 2024-01-28"
+        ChronoWarning, match="row 4: 2032-12-23 is far from the other times, .* to 2024-01-28; left out 1"
     ):
-        read(loads(DAYS.astype(str).str.replace("2023-12-23", "2032-12-23")))
+        readings, _ = read(loads(DAYS.astype(str).str.replace("2023-12-23", "2032-12-23")))
+    assert list(readings.time) == micros(DAYS.delete(3))
 
 
 def test_since():

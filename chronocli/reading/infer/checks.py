@@ -1,87 +1,81 @@
-"""Values and times that cannot be real: sentinels, and stray far-off dates."""
-
-import re
-from collections import Counter
+"""Signs that a file does not say what it means: far-off times, swapped days and months, and ids spelled two ways."""
 
 import numpy as np
 
-from chronocli.errors import note, warn
+from chronocli.errors import DataError, warn
+from chronocli.reading.dates import NO_TIME
+from chronocli.reading.infer.names import words_of
 from chronocli.reading.sheet import Sheet
-from chronocli.reading.table import Table
 from chronocli.series.readings import Readings
-from chronocli.series.schema import Schema
-from chronocli.series.spacing import NEVER
-from chronocli.series.spans import DAY
-from chronocli.text import counted, listed
+from chronocli.series.spacing import distinct
+from chronocli.series.spans import DAY, month_of, month_start
+from chronocli.text import counted
 
-SENTINEL = re.compile(r"-?(9{2,}(\.9+|8)?|8{4,}|7{4,}|255|3276[78]|6553[56]|214748364[78]|4294967295|.*e\+\d+)$")
-ROWS_SEEN = 200_000
-
-
-def choose_sentinels(sheet: Sheet) -> dict[str, float]:
-    """The sentinel of each column that has one. Each is named to the user."""
-    schema = sheet.schema
-    if "" in schema.settings.missing:
-        return {}
-    roles = [name for name in (*schema.roles.known, *schema.roles.past) if name not in schema.texts]
-    inputs = [name for role in roles for name in schema.paired.get(role, (role,)) if name in sheet.table.columns]
-    targets = () if schema.settings.combine == "count" else schema.targets or tuple(inputs)
-    columns, series = {name: sheet.numbers(name) for name in (*targets, *inputs)}, sheet.series(schema.ids)[0]
-    found = {name: find_sentinel(values, series, name in targets) for name, values in columns.items()}
-    sentinels = {name: sentinel for name, sentinel in found.items() if sentinel is not None}
-    for sentinel, count in Counter(sentinels.values()).items():
-        if count > 1 and sentinel < 0:  # evident in several columns, it is trusted as the lowest value of any other
-            sentinels |= {name: sentinel for name, values in columns.items() if np.fmin.reduce(values) == sentinel}
-    for sentinel in dict.fromkeys(sentinels.values()):
-        names = [name for name in columns if sentinels.get(name) == sentinel]
-        cells = counted(sum(int((columns[name] == sentinel).sum()) for name in names), "cell")
-        say = warn if set(names) & set(targets) else note
-        say(f"{sentinel:.12g} is taken as no reading in {listed(names, 4)} ({cells}); to keep it, pass --missing=''.")
-    return sentinels
+FAR = 300 * DAY  # less than a mistyped year
+EVENT_WORDS = {"id", "uuid", "no", "nr", "number", "ref", "order", "invoice", "receipt", "ticket", "transaction"}
+MOST_STRAYS = 10  # distinct times, and at most one in twenty
 
 
-def find_sentinel(values: np.ndarray, series: np.ndarray, is_target: bool) -> float | None:
-    """The lowest or highest value, if it is repeated and lies far outside the rest."""
-    if np.isnan(values).all():
+def longest_pause(times: np.ndarray) -> int:
+    """Between ascending times."""
+    return int(np.diff(times).max(initial=0))
+
+
+def stray_rows(readings: Readings, source: np.ndarray, sheet: Sheet) -> np.ndarray | None:
+    """A mask of the few readings long after all others, from which forecasts would start; with --per, also before."""
+    schema, read = sheet.schema, ~np.isnan(readings.value)
+    if not schema.calendar or not len(readings) or np.ptp(readings.time) < FAR:
         return None
-    for side, extreme in ((-1, np.nanmin(values)), (1, np.nanmax(values))):
-        hits = values == extreme
-        if hits.sum() < 2 or (extreme == 0 and (is_target or hits.mean() > 0.005)):
-            continue  # a target's zeros are closed days and sold-out shelves
-        beside = np.bincount(series[hits], minlength=series.max() + 1).astype(bool)[series] & ~hits & ~np.isnan(values)
-        rest = side * values[beside]  # the rest of the series that hold it, turned so that the extreme lies above
-        if len(rest) >= 10 and _is_far(side * extreme, rest, side, int(hits.sum())):
-            return float(extreme)
-    return None
+    times = distinct(readings.time if read.all() else readings.time[read])
+    if len(times) <= MOST_STRAYS:
+        return None
+    few = int(np.clip(len(times) // 20, 1, MOST_STRAYS))
+    far = max(FAR, 5 * longest_pause(times[few:-few]))
+    head, tail = times[: few + 1], times[-few - 1 :]
+    first = head[1:][np.diff(head) > far].max(initial=times[0]) if schema.settings.per else times[0]
+    last = tail[:-1][np.diff(tail) > far].min(initial=times[-1])
+    stray = read & ((readings.time < first) | (readings.time > last))
+    if not stray.any():
+        return None
+    row = int(np.argmax(stray))
+    at, start, end = schema.clock(readings).texts(np.array([readings.time[row], first, last]))
+    warn(
+        f"{sheet.table.where(int(source[row]))}: {at} is far from the other times, {start} to {end}; "
+        f"left out {counted(int(stray.sum()), 'such row')}."
+    )
+    return stray
 
 
-def _is_far(extreme: float, rest: np.ndarray, side: int, repeats: int) -> bool:
-    gap = extreme - rest.max()
-    some = rest[:: len(rest) // ROWS_SEEN + 1]
-    low, lower, upper, high = np.quantile(some, [0.01, 0.25, 0.75, 0.99])
-    spread, distinct = (high - low) or np.ptp(rest), np.unique(some)
-    if SENTINEL.match(f"{side * extreme:.12g}") and gap > spread and (len(distinct) > 1 or abs(extreme) > 900):
-        return True
-    if repeats < 3 or len(distinct) < 2:
-        return False
-    if side == 1:  # a high value may be a real payday
-        return bool(gap > 50 * spread and len(distinct) >= 10)
-    only_negative = extreme > 0 and rest.max() <= 0
-    if only_negative and len(distinct) >= 10:
-        return bool(gap > 5 * np.median(np.diff(distinct[-10:])) and (gap > 0.1 * (upper - lower) or extreme % 1 == 0))
-    return bool(gap > 3 * spread and (only_negative or len(distinct) >= 10))
+def check_date_order(sheet: Sheet, history: Readings) -> None:
+    """Refuses dates that follow on from the history only with their days and months swapped."""
+    written = sheet.written_times
+    if written.spelling not in ("dmy", "mdy"):
+        return
+    clock = distinct(written.clock[written.clock != NO_TIME])
+    month = month_of(clock)
+    day, within = np.divmod(clock - month_start(month), DAY)
+    if not len(clock) or day.max() >= 12:
+        return
+    swapped = month_start(month // 12 * 12 + day) + month % 12 * DAY + within
+    stored = distinct(history.clock[~np.isnan(history.value)])
+    as_read, as_swapped = (longest_pause(distinct(np.append(each, stored[-1:]))) for each in (clock, swapped))
+    if as_read > 3 * max(longest_pause(stored[-100:]), as_swapped, DAY):
+        other, text = {"dmy": "month", "mdy": "day"}[written.spelling], sheet.schema.clock().text
+        raise DataError(
+            f"{sheet.table.name} seems to put the {other} first, unlike the stored history: it would be read as "
+            f"{text(clock[0])} to {text(clock[-1])}. Write its dates as 2024-01-31. If that is right, pass --force."
+        )
 
 
-def check_last_time(readings: Readings, schema: Schema, table: Table, row: np.ndarray) -> None:
-    """Forecasts start from the latest reading, so a mistyped year there would move them all."""
-    read = ~np.isnan(readings.value)
-    last = int(np.argmax(np.where(read, readings.time, NEVER)))
-    read[last] = False
-    if read.sum() >= 10:
-        first, before = readings.time.min(), readings.time.max(where=read, initial=NEVER)
-        if readings.time[last] - before > max(before - first, 300 * DAY):
-            late, usual = schema.clock(readings).texts(np.array([readings.time[last], before]))
-            warn(f"{table.where(int(row[last]))}: forecasts start from {late}, but all other readings end by {usual}.")
+def find_event_id(sheet: Sheet) -> str | None:
+    """Of the columns named like `order_id`, the one that tells most rows apart, if it tells many."""
+    taken = {*sheet.schema.time.columns, *sheet.schema.ids, *sheet.schema.targets}
+    shares = {
+        name: len(column.sample.cells.unique()) / len(column.sample.cells)
+        for name, column in sheet.table.columns.items()
+        if name not in taken and set(words_of(name)[-1:]) & EVENT_WORDS
+    }
+    return max((name for name in shares if shares[name] > 0.2), key=shares.__getitem__, default=None)
 
 
 def check_id_spellings(readings: Readings) -> None:

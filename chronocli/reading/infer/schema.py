@@ -10,7 +10,6 @@ import numpy as np
 
 from chronocli.errors import DataError, UsageError, note, warn
 from chronocli.reading.dates import NO_TIME
-from chronocli.reading.infer.checks import choose_sentinels
 from chronocli.reading.infer.ids import find_ids, rows_to_judge
 from chronocli.reading.infer.names import starred
 from chronocli.reading.infer.roles import (
@@ -22,12 +21,13 @@ from chronocli.reading.infer.roles import (
     likely_target,
     word_among_measurements,
 )
+from chronocli.reading.infer.sentinels import choose_sentinels
 from chronocli.reading.infer.time import find_time, name_time
 from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.sheet import Sheet
 from chronocli.reading.table import FILE, Table
-from chronocli.series.aggregate import period_of, usual_quiet
 from chronocli.series.clock import find_zone
+from chronocli.series.periods import period_of, usual_quiet
 from chronocli.series.schema import COUNT, HOLIDAY, TARGET, Roles, Schema
 from chronocli.settings import ReadSettings
 from chronocli.text import folded, listed
