@@ -55,7 +55,7 @@ def test_no_model_says_how_to_make_one(chrono):
 
 
 def test_a_newer_format_asks_for_an_upgrade(trained):
-    pack({MANIFEST: json.dumps({"format": 5})})
+    pack({MANIFEST: json.dumps({"format": 6})})
     assert_refused(trained("predict"), "newer chrono")
 
 
