@@ -13,6 +13,7 @@ from chronocli.errors import UsageError
 from chronocli.forecasting.forecast import Forecast
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.model import Data, Model
+from chronocli.forecasting.request import Request
 from chronocli.forecasting.settings import PredictSettings
 from chronocli.progress import Progress
 from chronocli.reading.infer.names import matches
@@ -47,7 +48,7 @@ def overview(
     report = progress or (lambda share: None)
     readings = readings_to_show(model, data)
     shown = readings_of(readings, _series_to_show(model, readings, patterns))
-    request = model.request(PredictSettings(), JointSettings(), at=None, known_from=known_from, fresh=data is not None)
+    request = Request.read(model.schema, PredictSettings(), JointSettings(), None, known_from, fresh=data is not None)
     forecast = model.forecast(shown, replace(request, latest=int(last_read(readings).max())))
     explanation = explain(model, readings, lambda share: report(0.5 * share))
     findings = find_anomalies(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from chronocli.errors import DataError
 from chronocli.reading.dates import NO_TIME
+from chronocli.reading.future_rows import other_times
 from chronocli.reading.infer.time import find_time
 from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.sheet import Sheet
@@ -59,7 +60,7 @@ def read_saved(table: Table, schema: Schema, readings: Readings, spacing: np.nda
     series, time = series[rows], time[rows]
 
     file = np.repeat(np.arange(len(table.parts)), [part.rows for part in table.parts])[rows]
-    stated = _cutoffs(sheet)[rows]
+    stated = other_times(sheet, name)[rows] if (name := _find(table, "cutoff")) else np.full(len(rows), NO_TIME)
     runs = pd.Series(time).groupby([file, series, stated])
     origin = np.where(stated == NO_TIME, runs.transform("min").to_numpy() - spacing[series], stated)
     bounds = {level: np.column_stack([sheet.numbers(end)[rows] for end in ends]) for level, ends in _intervals(table)}
@@ -70,14 +71,6 @@ def read_saved(table: Table, schema: Schema, readings: Readings, spacing: np.nda
 def _find(table: Table, name: str) -> str | None:
     """A figure's column, which has a trailing underscore if one of the user's own has its name."""
     return table.find(f"{name}_") or table.find(name)
-
-
-def _cutoffs(sheet: Sheet) -> np.ndarray:
-    if (name := _find(sheet.table, "cutoff")) is None:
-        return np.full(len(sheet.table), NO_TIME)
-    spelling = "iso" if sheet.schema.calendar else "number"
-    layout = replace(sheet.schema.time, columns=(name,), parts=("stamp",), spelling=spelling)
-    return Sheet(sheet.table, replace(sheet.schema, time=layout)).times[0]
 
 
 def _intervals(table: Table) -> list[tuple[str, tuple[str, str]]]:

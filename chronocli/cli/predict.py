@@ -55,10 +55,11 @@ def predict(
         raise UsageError("Only one of DATA, --at and --known-from can be standard input.")
     from chronocli.forecasting.joint.answer import check_chance
     from chronocli.forecasting.model import Model
+    from chronocli.forecasting.request import Request
     from chronocli.reading.load import read_batches
 
     model = Model.load(model_path, history=not data)
-    request = model.request(settings, joint, at=at, known_from=known_from, fresh=bool(data))
+    request = Request.read(model.schema, settings, joint, at, known_from, fresh=bool(data))
     if data and (batches := read_batches(data, model.schema)):
         from chronocli.forecasting.batches import BatchForecast
 

@@ -41,14 +41,14 @@ def forecast_view(forecast: Forecast, table: pd.DataFrame, report: Report, *, wh
 
 
 def _plot(forecast: Forecast, rows: np.ndarray) -> Plot:
-    answer, readings, calendar = forecast.answer, forecast.readings, forecast.schema.calendar
+    answer, readings, calendar = forecast.answer, forecast.history, forecast.schema.calendar
     rows = rows[np.argsort(answer.time[rows], kind="stable")]
     x, key = time_axis(forecast.schema.clock(readings).local(answer.time[rows]), calendar), answer.keys.iloc[rows[:1]]
     traces = [
         Trace("band", "80% interval", x, np.stack([forecast.at_level(0.1)[rows], forecast.at_level(0.9)[rows]])),
         Trace("forecast", "forecast", x, forecast.at_level(0.5)[rows]),
     ]
-    if forecast.is_per_reading:  # totals are on another scale than readings
+    if forecast.line is not None:  # totals are on another scale than readings
         series = match_keys(key, readings.keys)[0]
         own = np.arange(*readings.offsets[series : series + 2])
         start, end = answer.time[rows[[0, -1]]]

@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import CheckFailed, DataError, UsageError
+from chronocli.errors import CheckFailed, UsageError
 from chronocli.forecasting.joint.answer import check_chance
 from chronocli.forecasting.model import Model
-from chronocli.forecasting.request import Request
+from chronocli.forecasting.request import (
+    Request,
+    chosen_series,
+    matching_series,
+    nothing_to_forecast,
+    with_unread_series,
+)
 from chronocli.progress import Progress
 from chronocli.reading.load import Batch
-from chronocli.series.merge import match_keys
-from chronocli.series.naming import name_series
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -24,9 +28,10 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 class Part:
     """What one batch gives."""
 
-    table: pd.DataFrame
-    asked: np.ndarray | None  # with --at: the file's row behind each row that was forecast
-    failure: CheckFailed | None
+    keys: pd.DataFrame  # of all its series
+    table: pd.DataFrame | None = None  # None if none of them is asked for
+    line: np.ndarray | None = None  # the row of --at behind each row of the table
+    failure: CheckFailed | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,45 +47,40 @@ class BatchForecast:
 
     def tables(self, mapper: Mapper = map, progress: Progress | None = None) -> Iterator[pd.DataFrame]:
         """The forecast in pieces. `mapper` may spread the batches over workers, but must keep their order."""
-        waiting = []
+        at, schema, parts = self.request.at, self.model.schema, []
         for number, part in enumerate(mapper(partial(_forecast_batch, self.model, self.request), self.batches), 1):
             if progress:
                 progress(number / len(self.batches))
-            if part is None:
-                continue
-            if part.failure:
-                self.failures.append(part.failure)
-            if part.asked is None:
+            if at is None and part.table is not None:
                 yield part.table
-            else:
-                waiting.append(part)
-        if self.request.at is not None:
-            yield self._as_asked(waiting)
-
-    def _as_asked(self, parts: list[Part]) -> pd.DataFrame:
-        at, joint = self.request.at, self.request.joint
-        assert at is not None
-        asked = np.concatenate([np.zeros(0, int), *(part.asked for part in parts if part.asked is not None)])
-        if len(unmatched := np.setdiff1d(at.key, at.key[asked])):
-            raise DataError(
-                f"{at.name} asks for series that DATA does not have: {name_series(at.keys.take(unmatched))}."
-            )
-        table = pd.concat([part.table for part in parts], ignore_index=True)
-        return table if joint.adds_up or joint.when else table.take(np.argsort(asked, kind="stable"))
+            parts.append(replace(part, table=None) if at is None else part)
+        keys = pd.concat([part.keys for part in parts], ignore_index=True)
+        if at is not None and len(unread := np.flatnonzero(~at.fits(keys))):  # the first batch lends them its series
+            parts.append(_forecast_batch(self.model, replace(self.request, at=at.take(unread)), self.batches[0], True))
+            keys = pd.concat([keys, parts[-1].keys], ignore_index=True)
+        chosen_series(keys, schema, self.request.settings.series)  # refuses a name that no batch had
+        self.failures.extend(part.failure for part in parts if part.failure)
+        if at is not None:
+            if not (tables := [part.table for part in parts if part.table is not None and len(part.table)]):
+                raise nothing_to_forecast(at)
+            table, lines = pd.concat(tables, ignore_index=True), [part.line for part in parts if part.line is not None]
+            yield table.take(np.argsort(np.concatenate(lines), kind="stable")) if lines else table
 
 
-def _forecast_batch(model: Model, request: Request, batch: Batch) -> Part | None:
-    history, asked = batch.load(), None
-    if (at := request.at) is not None:
-        key_of_series = match_keys(history.keys, at.keys)
-        series_of_key = np.bincount(key_of_series[key_of_series >= 0], minlength=len(at.keys))
-        asked = np.repeat(np.arange(len(at.key)), series_of_key[at.key])
-        if not len(asked):
-            return None
-        request = replace(request, at=at.only(history)[0])
-    forecast = model.forecast(history, replace(request, latest=batch.latest))
+def _forecast_batch(model: Model, request: Request, batch: Batch, unread: bool = False) -> Part:
+    history, at, patterns = batch.load(), request.at, request.settings.series
+    if at is not None and unread:
+        history = with_unread_series(history, at, model.schema)
+    if at is not None:
+        at = at.take(np.flatnonzero(at.fits(history.keys)))
+    fitting = matching_series(history.keys, model.schema, patterns)
+    found = tuple(pattern for pattern, fits in zip(patterns, fitting, strict=True) if fits.any())
+    if (at is not None and not len(at.key)) or (patterns and not found):
+        return Part(history.keys)
+    settings = replace(request.settings, series=found)
+    forecast = model.forecast(history, replace(request, settings=settings, at=at, latest=batch.latest))
     try:
         check_chance(forecast.answer, request.joint)
     except CheckFailed as failure:
-        return Part(forecast.table(), asked, failure)
-    return Part(forecast.table(), asked, None)
+        return Part(history.keys, forecast.table(), forecast.line, failure)
+    return Part(history.keys, forecast.table(), forecast.line)

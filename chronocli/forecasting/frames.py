@@ -8,6 +8,7 @@ import pandas as pd
 from chronocli.series.clock import LocalClock
 from chronocli.series.readings import Readings
 from chronocli.series.schema import TARGET, Schema
+from chronocli.series.spacing import NEVER, last_read
 
 
 def labelled_rows(keys: pd.DataFrame, time: np.ndarray | None, schema: Schema, clock: LocalClock) -> pd.DataFrame:
@@ -49,10 +50,11 @@ def rounded(values: np.ndarray, width: np.ndarray, middle: np.ndarray, counts: n
 
 
 def are_counts(readings: Readings, series: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """Whether each of these series had read only whole numbers by its origin."""
+    """Whether each of these series had read only whole numbers by its origin. One with none goes by the others."""
     fractional = np.append(np.flatnonzero(np.abs(readings.value - np.rint(readings.value)) > 0), len(readings))
     first = fractional[np.searchsorted(fractional, readings.offsets[:-1])]
     has_one = first < readings.offsets[1:]
     since = np.full(readings.series_count, np.iinfo(np.int64).max)
     since[has_one] = readings.time[first[has_one]]
+    since[last_read(readings) == NEVER] = since.min()
     return origin < since[series]

@@ -11,17 +11,15 @@ import pandas as pd
 
 from chronocli.errors import DataError
 from chronocli.forecasting.file import Archive, open_archive, write_archive
-from chronocli.forecasting.forecast import Forecast, levels_for, within_bounds
+from chronocli.forecasting.forecast import Forecast, make_forecast
 from chronocli.forecasting.history import describe_history, from_tables, kept_history, to_tables
-from chronocli.forecasting.joint.answer import answer, check_chance
+from chronocli.forecasting.joint.answer import check_chance
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.forecasting.request import Request, pose_queries
+from chronocli.forecasting.request import Request
 from chronocli.forecasting.seen import TrainingSeries
 from chronocli.forecasting.settings import PredictSettings
 from chronocli.forecasting.update import updated_history
-from chronocli.forecasting.warnings import ForecastWarnings, check_fresh
 from chronocli.models.forecaster import Forecaster
-from chronocli.reading.future_rows import read_future_rows
 from chronocli.reading.load import read_again
 from chronocli.scoring.metrics import Report
 from chronocli.series.naming import name_targets
@@ -51,7 +49,7 @@ class Model:
     def predict(self, data: Data = None, *, at: Data = None, known_from: Data = None, **flags: Any) -> pd.DataFrame:
         """The table that `chrono predict` writes. Its flags are keywords here: `every="15min"`, `level=[50, 99]`."""
         settings, joint = split_settings(flags, PredictSettings, JointSettings)
-        request = self.request(settings, joint, at=at, known_from=known_from, fresh=data is not None)
+        request = Request.read(self.schema, settings, joint, at, known_from, fresh=data is not None)
         forecast = self.forecast(self.readings(data), request)
         check_chance(forecast.answer, joint)
         return forecast.table()
@@ -77,30 +75,8 @@ class Model:
             raise DataError("DATA holds no reading to forecast from. To give only the rows to forecast, use --at.")
         return readings
 
-    def request(
-        self, settings: PredictSettings, joint: JointSettings, *, at: Data, known_from: Data, fresh: bool
-    ) -> Request:
-        at, known_from = (
-            None if source is None else read_future_rows(source, self.schema) for source in (at, known_from)
-        )
-        return Request(settings, joint, at, known_from, fresh)
-
     def forecast(self, history: Readings, request: Request) -> Forecast:
-        if request.settings.fail_if_older is not None:
-            check_fresh(history, self.schema, request.settings.fail_if_older)
-        readings, queries = pose_queries(history, self.schema, self.forecaster, request)
-        quantiles = within_bounds(self.forecaster.predict(readings, queries), readings, queries.row, self.schema)
-        ForecastWarnings(self.schema, self.forecaster, self.seen, request, readings, queries).give(quantiles)
-        answered = answer(
-            readings,
-            queries,
-            quantiles,
-            request.joint,
-            levels=levels_for(request),
-            dependence=self.dependence,
-            schema=self.schema,
-        )
-        return Forecast(self.schema, request, readings, queries, answered)
+        return make_forecast(history, request, self.schema, self.forecaster, self.seen, self.dependence)
 
     def save(self, path: str | PathLike[str]) -> None:
         contents = {

@@ -1,4 +1,4 @@
-"""What `predict` and `update` can be asked."""
+"""What `predict` can be asked."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from chronocli.errors import UsageError
 from chronocli.settings import Settings, option
 
 MOST_LEVELS = 200
+ISSUED = "The column of --known-from that says when each row was issued."
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,9 @@ class PredictSettings(Settings):
     every: str | None = option(None, "Rows this far apart, in place of each series' usual times.", "SPAN")
     from_: str | None = option(None, "The first time: a time, today or tomorrow.", "WHEN")
     until: str | None = option(None, "The last time, in place of the horizon. A day means its end.", "WHEN")
+    series: tuple[str, ...] = option((), "Only this series, or those of a glob such as 'north*'. Repeatable.", "NAME")
+    scenario: str | None = option(None, "The column of --at that names what-if plans, each forecast apart.", "COL")
+    issued: str | None = option(None, ISSUED, "COL")
     level: tuple[str, ...] = option((), "The intervals to write, in percent. By default 80,95.", "LIST")
     quantiles: tuple[str, ...] = option((), "Quantiles to write in place of intervals, as in 0.1,0.5,0.975.", "LIST")
     cutoff: bool = option(False, "Adds the time that each forecast was made from.")

@@ -1,25 +1,27 @@
 """A file of rows to forecast (--at), or of known columns (--known-from)."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import DataError
+from chronocli.errors import DataError, UsageError
 from chronocli.reading.build import input_columns
 from chronocli.reading.dates import NO_TIME
 from chronocli.reading.formats.sources import Sources
 from chronocli.reading.load import sheet_for, table_for
-from chronocli.reading.table import FILE
+from chronocli.reading.sheet import Sheet
+from chronocli.reading.table import FILE, Table
 from chronocli.series import limits
 from chronocli.series.clock import find_zone, zone_instants
 from chronocli.series.merge import Rows, match_keys, offsets_of
-from chronocli.series.naming import series_name
+from chronocli.series.naming import name_series, series_name
 from chronocli.series.readings import Readings
 from chronocli.series.schema import HOLIDAY, TARGET, Schema
-from chronocli.series.spacing import ranges, usual_spacing
+from chronocli.series.spacing import NEVER, ranges, usual_spacing
 from chronocli.series.spans import DAY, HOUR
-from chronocli.text import counted, folded, listed
+from chronocli.text import counted, folded, listed, suggestion
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,46 +35,31 @@ class FutureRows:
     bare: bool  # the times have no offsets, though the model's have
     columns: pd.DataFrame  # (row, column); if some are paired with targets, a block of rows for each target
     unused: tuple[str, ...]  # the file's columns that the model does not take
+    line: np.ndarray  # (row,) position in the whole file
+    scenario: np.ndarray | None = None  # (row,) the name of its plan
+    issued: np.ndarray | None = None  # (row,) the instant from which it could be known
+
+    def take(self, rows: np.ndarray) -> "FutureRows":
+        blocks = np.arange(0, len(self.columns), max(len(self.key), 1))[:, None]
+        arrays = {name: getattr(self, name) for name in ("key", "time", "clock", "line", "scenario", "issued")}
+        taken: dict[str, Any] = {name: array[rows] for name, array in arrays.items() if array is not None}
+        return replace(self, columns=self.columns.take((blocks + rows).ravel()).reset_index(drop=True), **taken)
+
+    def fits(self, keys: pd.DataFrame) -> np.ndarray:
+        """Whether each row's ids fit one of these series."""
+        return np.isin(self.key, match_keys(keys, self.keys))
+
+    def unknown_keys(self, keys: pd.DataFrame) -> pd.DataFrame:
+        return self.keys.take(np.unique(self.key[~self.fits(keys)]))
 
     def rows(self, readings: Readings) -> Rows:
-        """In the file's order, each row for every series that its ids fit."""
-        rows, unmatched = self._matched(readings)
-        if len(unmatched):
-            shown = listed(map(" / ".join, self.keys.take(unmatched).to_numpy()), 5)
-            raise DataError(
-                f"{self.name} asks for series with no history: {shown}; give their readings as DATA, or by update."
-            )
-        return rows
+        """As `matched`, for a caller that needs every row to fit a series."""
+        if len(unknown := self.unknown_keys(readings.keys)):
+            raise DataError(f"{self.name} asks for series with no history: {name_series(unknown)}.")
+        return self.matched(readings)[0]
 
-    def only(self, readings: Readings) -> tuple["FutureRows", np.ndarray]:
-        """The rows whose ids fit a series of these readings, and their positions among all."""
-        rows = np.flatnonzero(np.isin(self.key, match_keys(readings.keys, self.keys)))
-        blocks = np.arange(0, len(self.columns), len(self.key))[:, None]
-        columns = self.columns.take((blocks + rows).ravel()).reset_index(drop=True)
-        return replace(self, key=self.key[rows], time=self.time[rows], clock=self.clock[rows], columns=columns), rows
-
-    def supply(self, rows: Rows, readings: Readings) -> Rows:
-        """The rows with this file's columns. Measures are interpolated; flags, text and daily values are held."""
-        given = self._matched(readings)[0]
-        given = given.take(np.lexsort((given.time, given.series)))
-        offsets = offsets_of(given.series, readings.series_count)
-        _check_agreement(given, readings, self)
-        source = Readings(readings.keys, offsets, given.time, given.clock, np.zeros(len(given)), given.columns)
-        columns = rows.columns.reindex(pd.RangeIndex(len(rows)))
-        for name, column in given.columns.items():
-            if column.notna().any():
-                supplied = _values_at(source.take(column.notna().to_numpy()), str(name), rows)
-                columns[name] = (
-                    supplied
-                    if name not in columns
-                    else supplied.astype(object)
-                    .fillna(columns[name])
-                    .astype("category" if name in self.schema.texts else float)
-                )
-        return replace(rows, columns=columns)
-
-    def _matched(self, readings: Readings) -> tuple[Rows, np.ndarray]:
-        """The rows, and the keys that fit no series."""
+    def matched(self, readings: Readings) -> tuple[Rows, np.ndarray]:
+        """In the file's order, each row for every series that its ids fit; and the row that each came from."""
         owner = match_keys(readings.keys, self.keys)  # (series,) the key that fits each
         fitting = np.flatnonzero(owner >= 0)
         fitting = fitting[np.argsort(owner[fitting], kind="stable")]
@@ -86,22 +73,40 @@ class FutureRows:
         if len(self.columns) > len(self.key):
             block = pd.Index(self.schema.targets).get_indexer(readings.keys[TARGET])[series] * len(self.key)
         columns = self.columns.take(block + row).reset_index(drop=True)
-        asked = np.unique(self.key)
-        return Rows(series, time[row], self.clock[row], columns), asked[np.diff(offsets)[asked] == 0]
+        return Rows(series, time[row], self.clock[row], columns), row
+
+    def values_for(self, rows: Rows, readings: Readings, cutoff: np.ndarray) -> pd.DataFrame:
+        """This file's columns at other rows. Of several vintages, each row gets the latest issued by its cutoff."""
+        given, row = self.matched(readings)
+        issued = np.full(len(given), NEVER) if self.issued is None else self.issued[row]
+        order = np.lexsort((issued, given.time, given.series))
+        given, issued, vintages = given.take(order), issued[order], np.unique(issued)
+        values = pd.DataFrame(index=pd.RangeIndex(len(rows)))
+        alike = pd.Series(cutoff).groupby(np.searchsorted(vintages, cutoff, "right")).indices.values()
+        for name, column in given.columns.items():
+            stated = np.flatnonzero(column.notna())
+            self._check_agreement(given.take(stated), issued[stated], str(name), readings)
+            parts = [column.iloc[:0]]
+            for asked in alike:
+                if len(usable := stated[issued[stated] <= cutoff[asked[0]]]):
+                    source = _latest_vintage(given.take(usable), readings)
+                    parts.append(_values_at(source, str(name), rows.take(asked)).set_axis(asked))
+            values[name] = pd.concat(parts).reindex(values.index)
+        return values
+
+    def _check_agreement(self, given: Rows, issued: np.ndarray, name: str, readings: Readings) -> None:
+        again, values = repeated_rows(given, self.schema), given.columns[name].to_numpy()
+        if len(again := again[(values[again] != values[again - 1]) & (issued[again] == issued[again - 1])]):
+            where = describe_row(given, again[0], readings, self.schema)
+            cure = ", or name the column that says when each was issued with --issued" * (self.issued is None)
+            raise DataError(f"{self.name} gives several values of {name} for {where}. Keep one{cure}.")
 
 
-def _check_agreement(given: Rows, readings: Readings, file: FutureRows) -> None:
-    for name, column in given.columns.items():
-        stated = given.take(np.flatnonzero(column.notna()))
-        values = stated.columns[name].to_numpy()
-        if len(
-            rows := np.intersect1d(repeated_rows(stated, file.schema), np.flatnonzero(values[1:] != values[:-1]) + 1)
-        ):
-            where = describe_row(stated, rows[0], readings, file.schema)
-            raise DataError(
-                f"{file.name} gives several values of {name} for {where}. "
-                "Keep one, or name the column that says when each was issued with --issued."
-            )
+def _latest_vintage(given: Rows, readings: Readings) -> Readings:
+    """Of rows sorted by series, time and issue, the last at each time."""
+    given = given.take(np.flatnonzero(np.append((np.diff(given.series) != 0) | (np.diff(given.time) != 0), True)))
+    offsets = offsets_of(given.series, readings.series_count)
+    return Readings(readings.keys, offsets, given.time, given.clock, np.zeros(len(given)), given.columns)
 
 
 def repeated_rows(rows: Rows, schema: Schema) -> np.ndarray:
@@ -135,10 +140,38 @@ def _values_at(source: Readings, name: str, rows: Rows) -> pd.Series:
     return values.where(started & (between | (since < step)))
 
 
-def read_future_rows(source: Sources, schema: Schema) -> FutureRows:
+def other_times(sheet: Sheet, name: str) -> np.ndarray:
+    """The instants in a second column of times, which is spelled as the first is, or as `predict` writes times."""
+    layout = sheet.schema.time
+    alike = layout.parts == ("stamp",) or not sheet.schema.calendar
+    layout = replace(layout, columns=(name,), parts=("stamp",), spelling=layout.spelling if alike else "iso")
+    return Sheet(sheet.table, replace(sheet.schema, time=layout)).times[0]
+
+
+def _named_column(table: Table, name: str, flag: str, schema: Schema) -> str:
+    if (found := table.find(name)) is None:
+        hint = suggestion(name, table.columns)
+        raise UsageError(f"{flag} {name}: {table.name} has no such column. It has {listed(table.columns)}.{hint}")
+    if found in map(table.find, (*schema.key_names, *schema.time.columns)):
+        raise UsageError(f"{flag} {name}: that is the model's time or one of its ids. Name another column.")
+    return found
+
+
+def _issue_times(sheet: Sheet, name: str, rows: np.ndarray) -> np.ndarray:
+    issued, table = other_times(sheet, name)[rows], sheet.table
+    if len(untimed := rows[issued == NO_TIME]):
+        raise DataError(f"{table.where(int(untimed[0]))}: {table.quote(name, int(untimed[0]))} in {name} is no time.")
+    return issued
+
+
+def read_future_rows(
+    source: Sources, schema: Schema, *, scenario: str | None = None, issued: str | None = None
+) -> FutureRows:
     table = table_for(source, schema)
     if not len(table):
         raise DataError(f"{table.name} has no rows.")
+    scenario = scenario and _named_column(table, scenario, "--scenario", schema)
+    issued = issued and _named_column(table, issued, "--issued", schema)
     sheet = sheet_for(table, schema)
     time, clock = sheet.times
     if len(sheet.untimed):
@@ -173,7 +206,11 @@ def read_future_rows(source: Sources, schema: Schema) -> FutureRows:
             FILE,
         )
     }
-    unused = tuple(name for name in table.columns if folded(name) not in used)
+    unused = tuple(name for name in table.columns if folded(name) not in used and name not in (scenario, issued))
     bare = schema.time.zoned and sheet.written_times.offset is None
     columns = input_columns(sheet, names, list(targets), rows)
-    return FutureRows(table.name, schema, keys, key[rows], time[rows], clock[rows], bare, columns, unused)
+    return FutureRows(
+        *(table.name, schema, keys, key[rows], time[rows], clock[rows], bare, columns, unused, rows),
+        scenario=np.asarray(table[scenario].labels[rows], object) if scenario else None,
+        issued=_issue_times(sheet, issued, rows) if issued else None,
+    )

@@ -32,7 +32,7 @@ def shrink_limits(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "flags", ["", "--at at.csv", "--at times.csv", "--total 1d", "--above 350 --fail-if-chance 0.5"]
+    "flags", ["", "--at at.csv", "--at times.csv", "--total 1d", "--series *5", "--above 350 --fail-if-chance 0.5"]
 )
 def test_batches_give_the_forecast_of_the_whole(folder, monkeypatch, flags):
     whole = folder(f"predict big {flags}")
@@ -61,9 +61,15 @@ def test_a_cluster_writes_the_same_file(folder, monkeypatch, tmp_path_factory):
 def test_what_batches_cannot_answer_is_refused(folder, monkeypatch):
     shrink_limits(monkeypatch)
     assert "all series at once" in folder("predict big --sum-by all").stderr
-    write("at.csv", pd.DataFrame({"site": [SITES[0], "nowhere"], "time": NEXT_DAY[:2]}))
-    run = folder("predict big --at at.csv --jobs 1 --output a.csv")
-    assert run.status == 3 and "nowhere" in run.stderr and not Path("a.csv").exists()
+    run = folder("predict big --series nowhere --series 'site 1' --jobs 1 --output a.csv")
+    assert run.status == 2 and "nowhere" in run.stderr and not Path("a.csv").exists()
+
+
+def test_a_series_that_no_batch_has_stops_no_other(folder, monkeypatch):
+    shrink_limits(monkeypatch)
+    write("at.csv", pd.DataFrame({"site": [SITES[4], "nowhere", SITES[0]], "time": NEXT_DAY[:3]}))
+    run = folder("predict big --at at.csv --jobs 1")
+    assert "nowhere" in run.stderr and list(run.rows().site[lambda site: site != "nowhere"]) == [SITES[4], SITES[0]]
 
 
 def test_training_on_a_sample_stores_no_history(folder, monkeypatch):

@@ -68,7 +68,7 @@ def test_wide_rows_give_each_target_its_own_column():
     asked = read_future_rows(pd.DataFrame({"time": hours(5)[3:], "P_a": [1, 2], "P_b": [3, 4]}), schema)
     assert (
         list(asked.rows(readings).columns["P_*"])
-        == list(asked.only(readings)[0].rows(readings).columns["P_*"])
+        == list(asked.take(np.arange(2)).rows(readings).columns["P_*"])
         == [1, 3, 2, 4]
     )
 
@@ -78,6 +78,7 @@ def test_known_columns_at_another_spacing(sites):
     weather = read_future_rows(
         pd.DataFrame({"time": hours(8)[[5, 7]], "heat": [10.5, 20.5], "sky": ["a", "b"]}), schema
     )
-    rows = weather.supply(usual_times(readings, schema, Span(6)), readings)
-    np.testing.assert_array_equal(rows.columns.heat, [np.nan, 10.5, 15.5, 20.5, 20.5, np.nan] * 2)
-    assert list(rows.columns.sky.cat.codes) == [-1, 0, 0, 1, 1, -1] * 2
+    rows = usual_times(readings, schema, Span(6))
+    values = weather.values_for(rows, readings, rows.time)
+    np.testing.assert_array_equal(values.heat, [np.nan, 10.5, 15.5, 20.5, 20.5, np.nan] * 2)
+    assert list(values.sky.cat.codes) == [-1, 0, 0, 1, 1, -1] * 2

@@ -71,8 +71,7 @@ def _anomalies(findings: Findings) -> list[dict[str, Any]]:
 def _forecast_cautions(overview: Overview) -> list[str]:
     """Whoever opens the page has not seen the command's warnings."""
     forecast = overview.forecast
-    ahead = forecast.readings.columns.take(forecast.queries.row)
-    blank = [_short(name) for name in forecast.schema.roles.known if len(ahead) and ahead[name].isna().all()]
+    blank = [] if forecast.request.known_from else list(map(_short, forecast.schema.roles.known))
     caution = f"The forecast was made without the coming values of {name_few(blank)}; --known-from gives them."
     return [caution] if blank else []
 

@@ -6,6 +6,7 @@ from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.overview import Overview
 from chronocli.display.plot import after_gaps
 from chronocli.forecasting.settings import PredictSettings
+from chronocli.series.merge import match_keys
 from chronocli.series.readings import Readings
 from chronocli.series.spans import SECOND
 
@@ -24,8 +25,12 @@ def series_points(overview: Overview) -> list[dict[str, Columns]]:
     """For each series, the columns of each layer of the forecast chart."""
     shown, forecast, calendar = overview.shown, overview.forecast, overview.forecast.schema.calendar
     count, names = shown.series_count, ["y", *PredictSettings().bands()]
-    rows, values = forecast.queries.row, forecast.table().iloc[:, -len(names) :].to_numpy(float).T
-    x, owner, found = x_values(forecast.readings.clock[rows], calendar), forecast.readings.series[rows], []
+    values = forecast.table().iloc[:, -len(names) :].to_numpy(float).T
+    x, owner, found = (
+        x_values(forecast.schema.clock(shown).local(forecast.answer.time), calendar),
+        match_keys(forecast.answer.keys, shown.keys),
+        [],
+    )
     for series in range(count):
         ahead = _thinned(x[owner == series], values[:, owner == series], FORECAST_POINTS // count)
         history = _history(shown, series, min(HISTORY_POINTS // count, MOST_POINTS), calendar)

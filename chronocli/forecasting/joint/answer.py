@@ -1,13 +1,13 @@
 """From a forecast of single readings to what was asked: means, totals, chances and crossing times."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import CheckFailed
+from chronocli.errors import CheckFailed, DataError
 from chronocli.forecasting.joint.cells import Cells, find_cells
 from chronocli.forecasting.joint.dependence import Dependence
 from chronocli.forecasting.joint.paths import sample_paths
@@ -15,6 +15,7 @@ from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.joint.thresholds import Thresholds, reading_thresholds, stated_thresholds
 from chronocli.forecasting.joint.traits import whole_numbered
 from chronocli.scoring.quantiles import mean, quantile
+from chronocli.scoring.totals import as_labels, descriptions, trimmed_tails
 from chronocli.series.naming import series_name
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import Schema
@@ -24,6 +25,7 @@ from chronocli.text import counted
 # A crossing time is the first by which this share of the paths has crossed.
 CROSSING_LEVELS = {"early": 0.1, "median": 0.5, "late": 0.9}
 CHANCE_DIGITS = 4
+ALL = "all"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,21 @@ class Answer:
     quantiles: np.ndarray | None = None  # (row, level asked for); None with --when
     mean: np.ndarray | None = None
     chance: np.ndarray | None = None
-    crossing: dict[str, np.ndarray] | None = None  # with --when: times by CROSSING_LEVELS' names; NEVER if too late
+    crossing: np.ndarray | None = None  # with --when: (row, CROSSING_LEVELS) times; NEVER if past the horizon
+    whole: np.ndarray | None = None  # whether the row is of whole numbers
+    bounds: np.ndarray | None = None  # (row, 2) those of --min and --max, which rounding must keep to
+
+    def take(self, rows: np.ndarray) -> "Answer":
+        arrays = {name: array[rows] for name, array in vars(self).items() if isinstance(array, np.ndarray)}
+        return Answer(self.keys.take(rows).reset_index(drop=True), **arrays)
+
+    @staticmethod
+    def joined(parts: Sequence["Answer"]) -> "Answer":
+        if len(parts := [part for part in parts if len(part.time)] or parts[:1]) == 1:
+            return parts[0]
+        names = [name for name, array in vars(parts[0]).items() if isinstance(array, np.ndarray)]
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in names}
+        return Answer(pd.concat([part.keys for part in parts], ignore_index=True), **arrays)
 
 
 def answer(
@@ -49,10 +65,12 @@ def answer(
     dependence: Mapping[str, Any],
     schema: Schema,
 ) -> Answer:
-    """`readings` holds the history and the asked rows, and `quantiles` is the forecast of each question."""
+    """At one level of sums. `readings` holds the history and the asked rows, and `quantiles` each one's forecast."""
     if not (settings.adds_up or settings.when) or not len(queries):
         return _each_reading(readings, queries, quantiles, settings, levels)
     cells = find_cells(readings, queries, settings, schema)
+    if settings.adds_up:
+        quantiles = trimmed_tails(quantiles, readings, queries)
     paths = sample_paths(readings, quantiles, cells, Dependence.from_json(dependence))
     thresholds = _cell_thresholds(readings, quantiles, cells, settings) if settings.has_threshold else None
     if settings.when and thresholds is not None:
@@ -66,6 +84,26 @@ def answer(
     return Answer(
         *_labels(cells, cells.table), values, means if settings.mean else None, chance if thresholds else None
     )
+
+
+def across_levels(answers: list[Answer], readings: Readings) -> Answer:
+    """Several levels as one, in which a summed row holds `all` in the columns that it sums over."""
+    if len(answers) == 1:
+        return answers[0]
+    described, ids = descriptions(readings), list(readings.keys)
+    names = [*dict.fromkeys(name for each in answers for name in each.keys if name not in ids), *ids]
+    if clashing := [name for name in names if (described[name] == ALL).any()]:
+        raise DataError(f"A series' {clashing[0]} is {ALL}, which also marks a sum. Ask for one level at a time.")
+
+    def labelled(keys: pd.DataFrame) -> pd.DataFrame:
+        level = list(keys)
+        for name in names:  # a shop's row names its region too
+            if level and name not in (*level, *ids):
+                pairs = described[[*level, name]].drop_duplicates()
+                keys = keys if pairs.duplicated(level).any() else keys.merge(pairs, "left", level)
+        return pd.DataFrame({name: as_labels(keys[name]) if name in keys else ALL for name in names}, keys.index)
+
+    return Answer.joined([replace(each, keys=labelled(each.keys)) for each in answers])
 
 
 def check_chance(answer: Answer, settings: JointSettings) -> None:
@@ -89,7 +127,7 @@ def _each_reading(
     if settings.has_threshold:
         chance = reading_thresholds(readings, queries.row, quantiles, settings).chance(quantiles).round(CHANCE_DIGITS)
     keys = readings.keys.take(readings.series[queries.row]).reset_index(drop=True)
-    means = mean(quantiles) if settings.mean else None
+    means = mean(trimmed_tails(quantiles, readings, queries)) if settings.mean else None
     return Answer(keys, readings.time[queries.row], queries.origin, quantile(quantiles, levels), means, chance)
 
 
@@ -123,8 +161,7 @@ def _crossings(
         firsts.append(which.start)
         chances.append(np.nan if np.isnan(values[:, 0]).all() else crossed_by[-1])
         crossings.append(np.append(time[which], NEVER)[np.searchsorted(crossed_by, list(CROSSING_LEVELS.values()))])
-    crossing = dict(zip(CROSSING_LEVELS, np.array(crossings).T, strict=True))
-    return Answer(*_labels(cells, cells.table.take(firsts)), chance=np.array(chances), crossing=crossing)
+    return Answer(*_labels(cells, cells.table.take(firsts)), chance=np.array(chances), crossing=np.array(crossings))
 
 
 def _labels(cells: Cells, table: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:

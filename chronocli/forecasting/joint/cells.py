@@ -7,8 +7,9 @@ import pandas as pd
 
 from chronocli.errors import UsageError, note, warn
 from chronocli.forecasting.joint.settings import JointSettings
-from chronocli.forecasting.joint.traits import descriptions, leads, slot_times
+from chronocli.forecasting.joint.traits import leads
 from chronocli.schedule.future_times import usual_times
+from chronocli.scoring.totals import descriptions, slot_times
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import TARGET, Schema
 from chronocli.series.spacing import group_quantile, ranges, usual_spacing
@@ -63,7 +64,9 @@ def _groups(readings: Readings, sum_by: tuple[str, ...]) -> tuple[tuple[str, ...
         return None, readings.keys, np.arange(readings.series_count)
     table = descriptions(readings)
     spelling = {folded(name): name for name in table}
-    names = [spelling.get(folded(asked), asked.strip()) for asked in sum_by]
+    (level,) = sum_by
+    parts = [level] if folded(level) in spelling else level.split(",")
+    names = [spelling.get(folded(part), part.strip()) for part in parts]
     if names == ["all"] and "all" not in table:
         return (), pd.DataFrame(index=[0]), np.zeros(readings.series_count, dtype=int)
     if unknown := [name for name in names if name not in table]:
@@ -144,7 +147,10 @@ def _by_period(
         start = np.full(readings.series_count, after.max())
         start[series] = after
         usual = usual_times(readings, schema, Span(1), after=start)
-        found = {"series": usual.series, "time": usual.time, "period": period_of(usual.time, usual.clock)}
+        bare = ~np.isin(series, usual.series)  # with no readings to show their times, they go on evenly
+        even = (after + spacing[series] - (after - last) % spacing[series])[bare]
+        time, clock = np.append(usual.time, even), np.append(usual.clock, local.local(even))
+        found = {"series": np.append(usual.series, series[bare]), "time": time, "period": period_of(time, clock)}
         return pd.DataFrame(found).merge(ends.reset_index())
 
     # A period is unfinished if a series is usually read in it at a time that is neither in nor asked for.

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from chronocli.forecasting.joint.copula import Mixture, Runs, fit_mixture
-from chronocli.forecasting.joint.traits import descriptions, fingerprints, leads, slot_times, whole_numbered
+from chronocli.forecasting.joint.traits import fingerprints, leads, whole_numbered
 from chronocli.scoring.metrics import Predictions
 from chronocli.scoring.quantiles import normal_cdf, normal_score, quantile, score_at
+from chronocli.scoring.totals import descriptions, slot_times
 from chronocli.series.merge import readings_of
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.spacing import usual_spacing

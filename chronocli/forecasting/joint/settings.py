@@ -1,6 +1,6 @@
-"""The queries beyond one reading that `predict` takes."""
+"""The questions beyond one reading that `predict` takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chronocli.errors import UsageError
 from chronocli.settings import Settings, option
@@ -10,12 +10,15 @@ from chronocli.settings import Settings, option
 class JointSettings(Settings):
     """What is asked of the joint forecast."""
 
-    title = "Queries beyond one reading"
+    title = "Totals and chances"
 
     mean: bool = option(False, "Adds the expected value, as a mean column.")
     total: str | None = option(None, "Sums each period such as 1d, or with 'horizon' all rows to come.", "SPAN")
     average: str | None = option(None, "Averages each period such as 1d, or with 'horizon' all rows to come.", "SPAN")
-    sum_by: tuple[str, ...] = option((), "Sums the series that share this column, or 'all'. Repeatable.", "COL")
+    sum_by: tuple[str, ...] = option(
+        (), "Sums the series that share a column, several (a,b), or 'all'. Repeat it for more levels.", "COL"
+    )
+    with_series: bool = option(False, "With --sum-by: also writes the single series.")
     above: str | None = option(None, "Adds the chance of passing this number or column.", "X")
     below: str | None = option(None, "Adds the chance of falling under this number or column.", "X")
     when: bool = option(False, "With --above or --below: a row per series, with the chance and time of crossing.")
@@ -25,8 +28,15 @@ class JointSettings(Settings):
         super().__post_init__()
         if self.total is not None and self.average is not None:
             raise UsageError("Give --total or --average, not both.")
+        if self.with_series and not self.sum_by:
+            raise UsageError("--with-series needs --sum-by.")
         if not self.has_threshold and (self.when or self.fail_if_chance is not None):
             raise UsageError(f"{'--when' if self.when else '--fail-if-chance'} needs --above or --below.")
+
+    def levels(self) -> list["JointSettings"]:
+        """The same question for each level of --sum-by alone, and for the single series if they are wanted."""
+        levels: list[tuple[str, ...]] = [(level,) for level in dict.fromkeys(self.sum_by)]
+        return [replace(self, sum_by=level, with_series=False) for level in levels + [()] * self.with_series] or [self]
 
     @property
     def period(self) -> str | None:

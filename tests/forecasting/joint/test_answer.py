@@ -180,9 +180,9 @@ def test_crossings_of_a_random_walk():
     crossed_by = (np.maximum.accumulate(walks, axis=1) > 2).mean(axis=0)
     crossing = make_world(["walk"] * 3).ask(above=102, when=True)
     assert crossing.chance == pytest.approx(crossed_by[-1], abs=0.04)
-    for name, share in [("early", 0.1), ("median", 0.5)]:
-        assert crossing.crossing[name] % DAY / HOUR == pytest.approx(np.searchsorted(crossed_by, share), abs=2)
-    assert (crossing.crossing["late"] == NEVER).all()
+    for place, share in enumerate([0.1, 0.5]):
+        assert crossing.crossing[:, place] % DAY / HOUR == pytest.approx(np.searchsorted(crossed_by, share), abs=2)
+    assert (crossing.crossing[:, 2] == NEVER).all()
     check_chance(crossing, JointSettings(above=102, fail_if_chance=0.8))
     with pytest.raises(CheckFailed, match="s0"):
         check_chance(crossing, JointSettings(above=102, fail_if_chance=0.5))
@@ -191,7 +191,7 @@ def test_crossings_of_a_random_walk():
 def test_when_a_running_total_passes_a_stock(white):
     crossing = white.ask(total="horizon", above=1050, when=True)
     assert crossing.chance.tolist() == [1] * 4
-    assert (crossing.crossing["median"] % DAY == 10 * HOUR).all()
+    assert (crossing.crossing[:, 1] % DAY == 10 * HOUR).all()
 
 
 @pytest.mark.parametrize(
