@@ -54,13 +54,13 @@ def score(forecast: Data, actuals: Data, model: Model | None = None, **flags: An
     return _report(scored, report.by)
 
 
-def backtest(data: Data, target: str | list[str], **flags: Any) -> pd.DataFrame:
+def backtest(data: Data, target: str | list[str], *, known_from: Data = None, **flags: Any) -> pd.DataFrame:
     """A row for each forecast from each cutoff; or with `by`, the deviation report."""
     from chronocli.analysis import backtest as job
 
     kinds = (*_SHARED, BacktestSettings, ScoreSettings)
     read, settings, parallel, plan, report = split_settings({"target": target, **flags}, *kinds)
-    scored = job.backtest(*read_readings(data, read), settings, plan, parallel)
+    scored = job.backtest(*read_readings(data, read), settings, plan, parallel, known_from=known_from, by=report.by)
     scored.check(report.fail_above)
     return _report(scored, report.by) if report.by else job.forecast_rows(scored)
 

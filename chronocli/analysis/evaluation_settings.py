@@ -1,8 +1,8 @@
 """What can be chosen in `score`, `backtest`, `compare` and `tune`."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from chronocli.forecasting.settings import ISSUED
 from chronocli.settings import Settings, option
 
 
@@ -12,8 +12,8 @@ class ScoreSettings(Settings):
 
     title = "The report"
 
-    by: Literal["series", "month", "lead"] | None = option(None, "Breaks the report down.")
-    fail_above: float | None = option(None, "Exits with 4 if the average deviation is above this.", "X", least=0)
+    by: str | None = option(None, "Breaks it down by series, month, lead, or an id or constant column.", "COL")
+    fail_above: float | None = option(None, "Exits with 4 if the average deviation (MAE) is above this.", "X", least=0)
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,8 @@ class BacktestSettings(Settings):
 
     folds: int | None = option(None, "Cutoffs to forecast from. By default, up to 5.", "N", least=1, most=10_000)
     stride: str | None = option(None, "The time between cutoffs. By default, the horizon.", "SPAN")
+    cutoff_at: str | None = option(None, "Puts every cutoff at this local time, such as 10:00.", "HH:MM")
+    issued: str | None = option(None, ISSUED, "COL")
     train_every: int = option(1, "Trains anew at every Nth cutoff only.", "N", least=1, most=10_000)
 
 

@@ -11,7 +11,7 @@ from chronocli.forecasting.model import Model
 from chronocli.reading.formats.sources import Sources, read_table
 from chronocli.reading.load import read_again, read_readings
 from chronocli.reading.table import Table
-from chronocli.scoring.baselines import baseline_forecasts
+from chronocli.scoring.baselines import baseline_forecasts, naive_errors
 from chronocli.scoring.breakdown import Scored
 from chronocli.scoring.metrics import Outcomes
 from chronocli.series.merge import merge_readings
@@ -57,6 +57,7 @@ def score_forecasts(forecasts: Sources, actuals: Sources, read: ReadSettings, mo
         saved.forecast[which],
         {level: bounds[which] for level, bounds in saved.intervals.items()},
         baseline_forecasts(readings, queries, schema.calendar),
+        naive_errors(readings, queries),
     )
     return Scored(readings, schema, queries.row, outcomes)
 

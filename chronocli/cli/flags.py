@@ -14,6 +14,7 @@ import typer
 
 from chronocli.cli.messages import set_manners
 from chronocli.cli.output import Format, Output, check_apart
+from chronocli.errors import UsageError
 from chronocli.settings import Settings, flag_name, read_config, value_type
 
 Function = Callable[..., None]
@@ -28,7 +29,7 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
     def decorate(function: Function) -> typer.Typer:
         def mannered(quiet: bool, strict: bool, **values: Any) -> None:
             set_manners(quiet=quiet, strict=strict)
-            _check_output(function, values)
+            _check_files(function, values)
             function(**values)
 
         flags = [
@@ -42,15 +43,17 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
     return decorate
 
 
-def _check_output(function: Function, values: dict[str, Any]) -> None:
-    """Before any work, in every command: --output must not be one of the files that are named for reading."""
-    if values.get("output") is None:
-        return
+def _check_files(function: Function, values: dict[str, Any]) -> None:
+    """Before any work, in every command: --output is none of the files to read, and standard input is read once."""
+    sources = []
     for name, parameter in inspect.signature(function).parameters.items():
         is_path = any(getattr(each, "metavar", None) in PATHS for each in get_args(parameter.annotation))
         if is_path and name != "output" and (given := values.get(name)):
-            for source in given if isinstance(given, list | tuple) else [given]:
-                check_apart(values["output"], Path(str(source)))
+            sources += map(str, given if isinstance(given, list | tuple) else [given])
+    if sources.count("-") > 1:
+        raise UsageError("Only one of the files can be standard input.")
+    for source in sources if values.get("output") else ():
+        check_apart(values["output"], Path(source))
 
 
 def command_group(name: str, help: str, *commands: typer.Typer) -> typer.Typer:
@@ -90,7 +93,7 @@ def output_flags(function: Function) -> Function:
     def with_output(output: Path | None, format: Format | None, **values: Any) -> None:
         function(output=Output.chosen(output, format), **values)
 
-    files = "A .csv, .parquet, .json or .jsonl file to write."
+    files = "A .csv, .parquet, .xlsx, .json or .jsonl file to write."
     formats = f"One of {', '.join(get_args(Format))}. By default a table on a terminal, and CSV in a pipe."
     flags = [
         _option("output", Path | None, None, "--output", "-o", metavar="FILE", help=files, readable=False),
@@ -116,7 +119,7 @@ def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kind
                 value, source = values.pop(flag.name), context.get_parameter_source(flag.name)
                 if source is not None and source.name == "COMMANDLINE":
                     chosen[flag.name] = value
-            _check_output(decorated, chosen | {"output": values.get("output")})  # --config may name files too
+            _check_files(decorated, chosen | {"output": values.get("output")})  # --config may name files too
             function(**values, **{name: kind.from_values(chosen) for name, kind in kinds.items()})
 
         decorated = _swapped(function, with_settings, kinds, flags + others)

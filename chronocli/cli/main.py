@@ -19,24 +19,26 @@ from chronocli.cli.messages import say, showing_warnings
 from chronocli.errors import ChronoError, ChronoWarning, DataError, UsageError
 
 # Each command is the object of that name in that module of `chronocli.cli`, which loads only when it is needed.
-COMMANDS = {
-    "inspect": "inspect",
-    "train": "train",
-    "predict": "predict",
-    "update": "train",
-    "score": "score",
-    "backtest": "backtest",
-    "compare": "compare",
-    "tune": "tune",
-    "explain": "explain",
-    "report": "report",
-    "anomalies": "anomalies",
-    "impute": "impute",
-    "pretrain": "represent",
-    "embed": "represent",
-    "classify": "represent",
-    "encode": "encode",
+PANELS = {
+    "Everyday": {
+        "inspect": "inspect",
+        "train": "train",
+        "predict": "predict",
+        "update": "train",
+        "report": "report",
+        "anomalies": "anomalies",
+        "impute": "impute",
+    },
+    "Checking": {"backtest": "backtest", "score": "score", "explain": "explain", "tune": "tune"},
+    "Research": {
+        "pretrain": "represent",
+        "embed": "represent",
+        "classify": "represent",
+        "encode": "encode",
+        "compare": "compare",
+    },
 }
+COMMANDS = {name: (panel, module) for panel, modules in PANELS.items() for name, module in modules.items()}
 BUG, INTERRUPTED, CLOSED_PIPE, TERMINATED = 1, 130, 141, 143
 
 
@@ -48,7 +50,10 @@ class Commands(TyperGroup):
         if name not in COMMANDS:
             self.commands = dict.fromkeys(COMMANDS)  # type: ignore[assignment]  # the names that typer may suggest
             return None
-        return get_command(getattr(import_module(f"chronocli.cli.{COMMANDS[name]}"), name))
+        panel, module = COMMANDS[name]
+        command: Any = get_command(getattr(import_module(f"chronocli.cli.{module}"), name))
+        command.rich_help_panel = panel
+        return command
 
 
 app = typer.Typer(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 Format = Literal["table", "csv", "json", "jsonl"]
-SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".json": "json", ".jsonl": "jsonl"}
+SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".xlsx": "xlsx", ".json": "json", ".jsonl": "jsonl"}
 
 View = Callable[[], "RenderableType"]  # called only when it is shown, so a pipe never loads rich
 

@@ -51,8 +51,6 @@ def predict(
     Without DATA it uses the history stored in the model. With DATA it uses that history and the same weights.
     Parquet too large for memory is forecast in batches of series, which --jobs and --cluster spread.
     """
-    if [*data, at, known_from].count("-") > 1:
-        raise UsageError("Only one of DATA, --at and --known-from can be standard input.")
     from chronocli.forecasting.joint.answer import check_chance
     from chronocli.forecasting.model import Model
     from chronocli.forecasting.request import Request

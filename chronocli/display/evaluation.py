@@ -6,7 +6,7 @@ import numpy as np
 from rich.console import Group, RenderableType
 
 from chronocli.display.plot import Plot, Trace, time_axis
-from chronocli.display.report import report_table
+from chronocli.display.report import report_table, total_remarks
 from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
 from chronocli.scoring.breakdown import WHOLE, Scored
@@ -24,8 +24,8 @@ def remarks(scored: Scored) -> list[str]:
     """The baselines' deviations, and what a reader needs to weigh the report."""
     deviations = sorted(baseline_deviations(scored.outcomes).items(), key=lambda baseline: baseline[1])
     listed = ", ".join(f"{name} {figure(deviation, 3)}" for name, deviation in deviations)
-    gain = [f"Gain is over the best baseline. Their average deviations: {listed}."] if listed else []
-    return gain + caveats(scored.report()[WHOLE])
+    gain = [f"Gain is over the best baseline. Their average deviations (MAE): {listed}."] if listed else []
+    return gain + total_remarks(scored.total) + caveats(scored.report()[WHOLE])
 
 
 def score_view(scored: Scored, report: Report, by: str | None) -> Group:
@@ -69,7 +69,7 @@ def comparison_view(contenders: list["Contender"], seeds: int) -> Group:
         return f"{'+' * (each.difference > 0)}{figure(each.difference, 2)} {each.verdict}\np = {each.p_value:.2g}"
 
     rows = [[f"{each.arch}\n{each.encoding}", *map(cell, each.report.values()), judged(each)] for each in contenders]
-    title = f"Average deviation / its std (95% CI), over {counted(seeds, 'seed')}"
+    title = f"Average deviation (MAE) / its std (95% CI), over {counted(seeds, 'seed')}"
     legend = "The last column pairs each model's test deviations with those of the reference, the best on validation."
     table = text_table(["model", *contenders[0].report, "difference"], rows, title=title)
     return Group(table, plain(legend, "dim"))

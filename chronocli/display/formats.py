@@ -1,10 +1,11 @@
-"""Tables as CSV, JSON and Parquet."""
+"""Tables as CSV, JSON, Parquet and workbooks."""
 
 import csv
 import io
 import json
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 import pandas as pd
@@ -12,11 +13,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
+from pandas.api.types import is_datetime64_dtype
 
+from chronocli.errors import DataError
 from chronocli.reading.cells import RUNS_IN_A_SPREADSHEET
 from chronocli.series.clock import LocalClock
 
 SIGNED_NUMBER = r"^[+-]\d*[.,]?\d+([eE][+-]?\d+)?$"
+EARLIEST_IN_A_SHEET = datetime(1900, 3, 1)
+IN_A_CELL = (str, int, float, datetime, type(None))
 
 
 def spelt_out(rows: pd.DataFrame) -> pa.Table:
@@ -97,4 +102,40 @@ def write_parquet(parts: Iterable[pd.DataFrame], file: BinaryIO) -> None:
             writer.write_table(table.cast(first.schema))
 
 
-WRITERS = {"csv": write_csv, "json": write_json, "jsonl": write_jsonl, "parquet": write_parquet}
+def write_xlsx(parts: Iterable[pd.DataFrame], file: BinaryIO) -> None:
+    """One sheet, in which text stays text. A workbook has no zones, so times with offsets are text too."""
+    import xlsxwriter
+
+    with TemporaryDirectory(prefix="chrono-") as folder:
+        options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "nan_inf_to_errors": True}
+        packed = io.BytesIO()  # so that a full disk is met below, as for any other format
+        book = xlsxwriter.Workbook(packed, options)
+        sheet, written = book.add_worksheet(), 1
+        sheet.add_write_handler(str, lambda _, row, place, text, *style: sheet.write_string(row, place, text, *style))
+        sheet.freeze_panes(1, 0)
+        for number, rows in enumerate(parts):
+            if written + len(rows) > sheet.xls_rowmax or rows.shape[1] > sheet.xls_colmax:
+                raise DataError(
+                    f"A sheet holds {sheet.xls_rowmax - 1:,} rows of {sheet.xls_colmax:,} columns. Write .csv or .parquet."
+                )
+            columns = [column.to_pylist() for column in spelt_out(rows).columns]
+            for place, (name, values) in enumerate(rows.items()):
+                style, widest = None, max(len(str(cell)) for cell in [name, *columns[place][:100]])
+                if is_datetime64_dtype(values) and not (values < EARLIEST_IN_A_SHEET).any():
+                    columns[place] = values.astype(object).where(values.notna(), None).tolist()
+                    style = book.add_format(
+                        {"num_format": "yyyy-mm-dd" + " hh:mm:ss" * (not rows.attrs.get("dates_only"))}
+                    )
+                if number == 0:
+                    sheet.set_column(place, place, min(widest + 2, 40), style)
+            if number == 0:
+                sheet.write_row(0, 0, list(map(str, rows.columns)), book.add_format({"bold": True}))
+            for row in zip(*columns, strict=True):
+                if sheet.write_row(written, 0, [cell if isinstance(cell, IN_A_CELL) else str(cell) for cell in row]):
+                    raise DataError(f"A cell holds {sheet.xls_strmax:,} characters. Write .csv or .parquet.")
+                written += 1
+        book.close()
+    file.write(packed.getbuffer())
+
+
+WRITERS = {"csv": write_csv, "json": write_json, "jsonl": write_jsonl, "parquet": write_parquet, "xlsx": write_xlsx}

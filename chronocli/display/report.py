@@ -11,15 +11,17 @@ from chronocli.display.tables import plain, text_table
 from chronocli.display.text import figure
 from chronocli.scoring.metrics import Figures, caveats
 from chronocli.series.naming import name_targets
+from chronocli.series.schema import HOLIDAY
 
 if TYPE_CHECKING:
     from chronocli.forecasting.model import Model
 
+MAE = "MAE is the average deviation."
 TRUE_KNOWN_VALUES = "Known columns were scored with their true values; forecasts of them will do worse."
 
 
 def _share(value: float | None, sign: str = "") -> str:
-    return "-" if value is None else f"{value:{sign}.0%}"
+    return "-" if value is None else f"{value:{sign}.{int(0 < value < 0.095 and not sign)}%}"
 
 
 def _brief(name: str) -> Callable[[Figures], str]:
@@ -35,12 +37,14 @@ def report_table(report: Mapping[str, Figures], heading: str = "", title: str = 
     """A row for each label, with the intervals that the rows have."""
     inside = [name for name in next(iter(report.values()), {}) if name.startswith("inside")]
     columns: dict[str, Callable[[Figures], str]] = {
-        "readings": lambda row: f"{row['readings']:,}",
-        "average\ndeviation": _brief("deviation"),
+        "rows": lambda row: f"{row['readings']:,}",
+        "MAE": _brief("deviation"),
         "std": _brief("deviation_std"),
-        "95% CI of\naverage": _confidence,
+        "95% CI\nof MAE": _confidence,
         "bias": _brief("bias"),
         "RMSE": _brief("rmse"),
+        "WAPE": lambda row: _share(row.get("wape")),
+        "MASE": lambda row: figure(row.get("mase"), 2),
     }
     cells = [
         [label, *(cell(row) for cell in columns.values())]
@@ -58,18 +62,25 @@ def report_rows(report: Mapping[str, Figures], heading: str) -> pd.DataFrame:
     return pd.DataFrame([{heading: label, **row} for label, row in report.items()])
 
 
+def total_remarks(row: Figures) -> list[str]:
+    if row.get("total_deviation") is None:
+        return []
+    own, other = (figure(row[f"total_{name}"], 3) for name in ("deviation", "baseline_deviation"))
+    return [f"The series' total has an MAE of {own}, against {other} for its best baseline, {row['total_baseline']}."]
+
+
 def report_remarks(model: "Model") -> list[str]:
     """What a reader needs to weigh the test row."""
     test = model.report["test"]
     remarks = caveats(test)
-    if model.schema.roles.known:
+    if set(model.schema.roles.known) - {HOLIDAY}:
         remarks.append(TRUE_KNOWN_VALUES)
     return remarks
 
 
 def training_view(model: "Model") -> Group:
     baseline = model.report["test"]["baseline"]
-    legend = "Test is the latest stretch, scored before the model learned from it."
+    legend = f"{MAE} Test is the latest stretch, scored before the model learned from it."
     legend += f" Its gain is over the best simple baseline: {baseline}." if baseline else ""
     table = report_table(model.report, title=f"Deviation report: {name_targets(model.schema)}")
-    return Group(table, plain(legend, "dim"), *map(plain, report_remarks(model)))
+    return Group(table, plain(legend, "dim"), *map(plain, total_remarks(model.report["test"]) + report_remarks(model)))

@@ -1,10 +1,16 @@
 """Rich tables in one style. Every cell is plain text, never markup."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from rich import box
-from rich.table import Table
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.measure import Measurement
+from rich.table import Column, Table
 from rich.text import Text
 
 from chronocli.display.text import figure, printable
@@ -13,15 +19,48 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_ROWS = 40
+LONGEST_FIGURE = 36  # a longer cell is a sentence, which may wrap
 
 
 def plain(text: object, style: str = "") -> Text:
     return Text(printable(text), style=style)
 
 
+class WholeFigures(Table):
+    """Where the width is short, names fold, and figures go on in further tables below. No figure is ever broken."""
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        gap = max(self.padding[1], self.padding[3]) + 1
+        names = [column for column in self.columns if column.justify == "left"]
+        figures = [replace(column, min_width=_width(column)) for column in self.columns[len(names) :]]
+        room = options.max_width + gap - min(sum(_width(column) + gap for column in names), options.max_width // 2)
+        widths = [_width(column) + gap for column in figures]
+        for count in range(1, max(len(figures), 1) + 1):
+            edges = [len(figures) * part // count for part in range(count + 1)]
+            if all(sum(widths[start:stop]) <= room for start, stop in pairwise(edges)):
+                break
+        for start, stop in pairwise(edges):
+            part = copy(self)
+            part.columns = [replace(column, _index=at) for at, column in enumerate(names + figures[start:stop])]
+            for column in part.columns[len(names) :]:
+                column.no_wrap = _width(column) < LONGEST_FIGURE
+            part.title, part.caption = None if start else self.title, self.caption if stop == len(figures) else None
+            if start:
+                yield ""
+            yield from Table.__rich_console__(part, console, options)
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(1, options.max_width)
+
+
+def _width(column: Column) -> int:
+    lines = (line for cell in (column.header, *column.cells) for line in str(cell).split("\n"))
+    return min(max(map(cell_len, lines)), LONGEST_FIGURE)
+
+
 def text_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, title: str = "", left: int = 1) -> Table:
-    """The first `left` columns are names, and the others figures. A narrow terminal folds cells, and cuts none."""
-    table = Table(
+    """The first `left` columns are names, and the others figures."""
+    table = WholeFigures(
         title=plain(title, "bold") if title else None,
         title_justify="left",
         box=box.SIMPLE_HEAD,

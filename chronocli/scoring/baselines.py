@@ -1,6 +1,7 @@
-"""Simple forecasts that a model has to beat. Each sees only the readings up to its question's origin."""
+"""Simple forecasts that a model has to beat. Each sees only the readings up to its query's origin."""
 
 import numpy as np
+import pandas as pd
 
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.spans import DAY, HOUR, WEEK, YEAR
@@ -37,8 +38,25 @@ def baseline_forecasts(readings: Readings, queries: Queries, calendar: bool) -> 
     return {name: np.where(np.isnan(values), last, values) for name, values in forecasts.items()}
 
 
+def naive_errors(readings: Readings, queries: Queries) -> np.ndarray:
+    """The scale of MASE: the average change between readings of each query's series, up to its origin.
+
+    With fewer than two readings by then, the whole series counts. NaN if it never changes.
+    """
+    series = readings.series_of(queries.row)
+    stop, scale = readings.row_after(series, queries.origin), np.full(len(queries), np.nan)
+    for each, own in pd.Series(series).groupby(series).indices.items():
+        start, end = readings.offsets[each : each + 2]
+        read = start + np.flatnonzero(np.isfinite(readings.value[start:end]))
+        if len(changes := np.abs(np.diff(readings.value[read])).cumsum()):
+            count = np.searchsorted(read, stop[own]) - 1
+            count[count < 1] = len(changes)
+            scale[own] = changes[count - 1] / count
+    return np.where(scale > 0, scale, np.nan)
+
+
 class _Past:
-    """The readings that each question may see: rows `start` to `stop` of the asked series' filled rows."""
+    """The readings that each query may see: rows `start` to `stop` of the asked series' filled rows."""
 
     def __init__(self, readings: Readings, queries: Queries) -> None:
         self.series = readings.series_of(queries.row)

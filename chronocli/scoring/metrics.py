@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from chronocli.scoring.baselines import baseline_forecasts
-from chronocli.scoring.quantiles import MEDIAN, quantile
+from chronocli.scoring.baselines import baseline_forecasts, naive_errors
+from chronocli.scoring.quantiles import MEDIAN, mean, quantile
+from chronocli.scoring.totals import slot_times, trimmed_tails
 from chronocli.scoring.uncertainty import margin_of_mean
 from chronocli.series.readings import Queries, Readings
+from chronocli.series.schema import TARGET
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Outcomes:
     forecast: np.ndarray
     intervals: dict[str, np.ndarray]  # by level, such as "80": (forecast, 2) bounds
     baselines: dict[str, np.ndarray]  # by name
+    scale: np.ndarray  # of MASE
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -71,12 +75,17 @@ class Outcomes:
             self.forecast[which],
             intervals,
             baselines,
+            self.scale[which],
         )
 
 
 def deviation_report(readings: Readings, checks: Mapping[str, Predictions], calendar: bool) -> Report:
     """The figures of each check, ready for JSON."""
-    return {name: figures(outcomes_of(readings, check.scorable(readings), calendar)) for name, check in checks.items()}
+    report = {}
+    for name, check in checks.items():
+        outcomes = outcomes_of(readings, check := check.scorable(readings), calendar)
+        report[name] = figures(outcomes) | total_figures(readings, check, outcomes)
+    return report
 
 
 def outcomes_of(readings: Readings, checked: Predictions, calendar: bool) -> Outcomes:
@@ -89,6 +98,7 @@ def outcomes_of(readings: Readings, checked: Predictions, calendar: bool) -> Out
         checked.quantiles[:, MEDIAN],
         {level: quantile(checked.quantiles, ends) for level, ends in INTERVALS.items()},
         baseline_forecasts(readings, queries, calendar),
+        naive_errors(readings, queries),
     )
 
 
@@ -96,12 +106,36 @@ def figures(outcomes: Outcomes) -> Figures:
     """One row of a report. A figure that the rows cannot give is None."""
     names = ["deviation", "deviation_std", "deviation_low", "deviation_high", "bias", "rmse"]
     names += [f"inside{level}" for level in outcomes.intervals] + ["baseline", "baseline_deviation", "gain"]
-    row: Figures = {"readings": len(np.unique(outcomes.row)), **dict.fromkeys(names)}
+    readings = len(np.unique(outcomes.row))
+    too_few = readings < FEWEST_READINGS or len(np.unique(outcomes.time)) < FEWEST_TIMES
+    row: Figures = {"readings": readings, **dict.fromkeys(names), "too_few": too_few}
+    row |= dict.fromkeys(["mae", "wape", "mase"])
     if len(outcomes):
         measured = _errors(outcomes) | _coverage(outcomes)
         row |= {name: float(value) for name, value in measured.items() if math.isfinite(value)}
         row |= _gain(outcomes)
-    return row | {"too_few": row["readings"] < FEWEST_READINGS or len(np.unique(outcomes.time)) < FEWEST_TIMES}
+    return row
+
+
+def total_figures(readings: Readings, checked: Predictions, outcomes: Outcomes) -> Figures:
+    """Of a panel: how far the sum of the means was from the total, where most series were forecast together."""
+    if readings.series_count < 2 or (TARGET in readings.keys and readings.keys.shape[1] > 1):  # unlike quantities
+        return {}
+    row: Figures = dict.fromkeys(["deviation", "wape", "baseline", "baseline_deviation", "gain"])
+    if outcomes.baselines:
+        series = readings.series_of(outcomes.row)
+        steps = pd.DataFrame({"series": series, "time": outcomes.time}).drop_duplicates().sort_values("time")
+        spacing = np.nan_to_num(steps.groupby("series")["time"].diff().median(), nan=1)
+        slot = slot_times(series, outcomes.time, readings.clock[outcomes.row], int(spacing))
+        expected = mean(trimmed_tails(checked.quantiles, readings, checked.queries))
+        parts = pd.DataFrame({"truth": outcomes.truth, "mean": expected, "series": 1, **outcomes.baselines})
+        sums = parts.assign(origin=outcomes.origin, slot=slot).dropna().groupby(["origin", "slot"]).sum()
+        if len(sums := sums[sums["series"] >= max(len(np.unique(series)) / 2, 2)]):
+            misses, size = sums.sub(sums["truth"], axis=0).abs().mean(), float(sums["truth"].abs().mean())
+            own, best = float(misses["mean"]), misses[list(outcomes.baselines)].idxmin()
+            row |= {"deviation": own, "wape": own / size if size else None, "baseline": best}
+            row |= {"baseline_deviation": (other := float(misses[best])), "gain": 1 - own / other if other else None}
+    return {f"total_{name}": value for name, value in row.items()}
 
 
 def baseline_deviations(outcomes: Outcomes) -> dict[str, float]:
@@ -122,8 +156,12 @@ def _errors(outcomes: Outcomes) -> dict[str, float]:
     error = outcomes.forecast - outcomes.truth
     deviation = np.abs(error)
     average, margin = deviation.mean(), margin_of_mean(deviation, outcomes.time, outcomes.origin)
+    size, scaled = np.abs(outcomes.truth).mean(), (deviation / outcomes.scale)[np.isfinite(outcomes.scale)]
     return {
         "deviation": average,
+        "mae": average,
+        "wape": average / size if size else math.nan,
+        "mase": scaled.mean() if len(scaled) else math.nan,
         "deviation_std": deviation.std(ddof=1) if len(error) > 1 else math.nan,
         "deviation_low": np.maximum(average - margin, 0.0),
         "deviation_high": average + margin,

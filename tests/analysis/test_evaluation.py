@@ -113,3 +113,31 @@ def test_compare_and_tune_from_python():
     rows = chronocli.compare(hourly(), "load", "mlp", ["raw", "none"], seeds=1, steps=2, history=False, jobs=1)
     assert rows["encoding"].tolist() == ["raw", "none"]
     assert chronocli.tune(hourly(), "load", trials=1, **QUICK) == {"target": ("load",), "steps": 0}
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_cutoffs_keep_their_local_time_over_a_gap_and_a_change_of_the_clocks(zone):
+    times = pd.date_range("2024-03-10", "2024-04-03 23:00", freq="h", tz="Europe/Berlin")
+    rows = pd.DataFrame({"time": times.map(pd.Timestamp.isoformat), "load": times.hour})[~times.day.isin([28, 29])]
+    plan = {"horizon": "30h", "folds": 6, "train_every": 6, "cutoff_at": "9:30", "timezone": zone}
+    cutoffs = chronocli.backtest(rows, "load", **plan, **QUICK)["cutoff"].dt.tz_convert("Europe/Berlin").unique()
+    assert list(cutoffs.strftime("%d %H:%M")) == [f"{day:02} 09:30" for day in (27, 29, 30, 31, 1, 2)]
+
+
+def test_a_backtest_sees_known_columns_only_as_they_were_issued():
+    rows = hourly(20, "a").assign(heat=np.random.default_rng(1).normal(size=480))
+    rows["load"] += 10 * rows["heat"]
+    true = rows[["time", "heat"]].assign(issued=rows["time"].max())
+    high = true.assign(heat=true["heat"] + 1, issued=true["time"].dt.floor("D") - pd.Timedelta("5h"))
+    stale = true.assign(heat=true["heat"] - 1, issued=high["issued"] - pd.Timedelta("1D"))
+    flags = {"known": "heat", "folds": 2, "train_every": 2, "by": "series", **QUICK}
+    report = chronocli.backtest(rows, "load", known_from=pd.concat([true, high, stale]), issued="issued", **flags)
+    assert report["bias"][0] == pytest.approx(10, abs=2)
+    with pytest.warns(chronocli.ChronoWarning, match="lacks coming values of heat"):
+        assert chronocli.backtest(rows, "load", known_from=true, issued="issued", **flags)["mae"][0] > 5
+
+
+@pytest.mark.parametrize(("flags", "cure"), [("--cutoff-at 25:00", "10:00"), ("--by sight", "lead, site")])
+def test_a_wrong_backtest_names_the_cure(chrono, data, flags, cure):
+    run = chrono(f"backtest a.csv --target load {flags}")
+    assert run.status == 2 and cure in run.stderr

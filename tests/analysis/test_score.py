@@ -106,3 +106,13 @@ def test_forecasts_on_step_numbers_are_scored_with_their_numeric_ids(chrono):
     saved.to_parquet("saved.parquet")
     row = chrono("score saved.parquet a.csv --target wear --time cycle").rows().iloc[0]
     assert (row.readings, row.bias, row.baseline_deviation) == (10, 2, 3)
+
+
+def test_a_report_by_a_constant_column_has_wape_and_mase():
+    days = pd.date_range("2024-01-01", periods=20)
+    bins = pd.DataFrame({"bin": ["p", "q", "r"], "floor": [1, 1, 2], "step": [1, 2, 5]})
+    rows = bins.merge(pd.DataFrame({"day": days, "even": days.day % 2 * 2 - 1}), "cross")
+    rows["kg"] = 40 + rows.pop("step") * rows.pop("even")
+    saved = rows.loc[rows.day >= days[-4], ["bin", "day"]].assign(forecast=40)
+    report = chronocli.score(saved, rows, target="kg", by="FLOOR").set_index("FLOOR")
+    assert report[["mae", "wape", "mase"]].T.to_dict("list") == {"1": [1.5, 1.5 / 40, 0.5], "2": [5, 5 / 40, 0.5]}

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.console import Console
 import chronocli
 from chronocli.cli.output import Output
 from chronocli.display.plot import Plot, Trace
+from chronocli.display.tables import text_table
 from tests.sites import PAST, readings, write
 
 HOSTILE = ["=cmd()", "'=quoted", "@a,b", '"x"', "-5", "+ plus", "[bold]x[/nope]", ":smile:", "Zürich\x1b[2J"]
@@ -149,3 +151,33 @@ def test_escape_codes_reach_a_pipe_but_never_a_terminal(trained, format):
     run = trained(f"predict a.csv --horizon 2 --format {format}", terminal=True)
     assert "csi?2J" in run.stdout and not {"\x1b", "\x9b", "\x07"} & set(run.stdout + run.stderr)
     assert ("\x9b" in trained(f"predict a.csv --horizon 2 --format {format}").stdout) == (format != "table")
+
+
+def test_a_workbook_has_dates_and_numbers_and_keeps_text_as_text(tmp_path):
+    texts = ["=1+1", "{=A1}", "007", "http://a.example"]
+    rows = pd.DataFrame(
+        {"=id": texts, "day": PAST[:4], "zoned": PAST[:4].tz_localize("-03:00"), "x": [1.5, None, 2, 3]}
+    )
+    Output.chosen(tmp_path / "a.xlsx", None).stream([rows[:1], rows[1:]])
+    sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+    assert [(cell.value, cell.data_type) for cell in sheet["A"]] == [(text, "s") for text in ["=id", *texts]]
+    assert [cell.value for cell in sheet[3]][1:] == [PAST[1], "2023-09-04T01:00:00-03:00", None]
+    assert sheet["D2"].value == 1.5
+    with pytest.raises(chronocli.DataError, match="1,048,575 rows"):
+        Output.chosen(tmp_path / "b.xlsx", None).write(pd.DataFrame({"x": np.zeros(2**20)}))
+    assert not (tmp_path / "b.xlsx").exists()
+
+
+@pytest.mark.parametrize("width", [40, 80])
+def test_no_figure_is_broken_however_many_columns_there_are(width):
+    figures = [f"{number * 1234567891:,}" for number in range(1, 12)]
+    console = Console(file=io.StringIO(), width=width)
+    console.print(text_table(["name", *"abcdefghijk"], [["a long name " * 6, *figures]]))
+    shown = console.file.getvalue()
+    assert set(figures) <= set(shown.split()) and max(map(len, shown.splitlines())) <= width
+
+
+def test_help_groups_the_commands_and_ends_with_the_network(chrono):
+    shown, train = chrono("--help").stdout, chrono("train --help").stdout
+    assert shown.index("Everyday") < shown.index(" update ") < shown.index("Research") < shown.index(" pretrain ")
+    assert max(train.index("--horizon"), train.index("--output")) < train.index("The network") < train.index("--hidden")

@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from chronocli.scoring.baselines import baseline_forecasts
 from chronocli.scoring.metrics import Predictions, caveats, deviation_report
 from chronocli.scoring.quantiles import LEVELS, normal_score
+from chronocli.scoring.totals import trimmed_tails
 from chronocli.scoring.uncertainty import margin_of_mean, paired_p_value
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.spans import DAY, HOUR, MINUTE
@@ -89,3 +90,24 @@ def test_the_paired_test_tells_noise_from_a_difference():
     )
     assert false_alarms < 0.08
     assert found > 0.8
+
+
+def test_a_panel_s_total_is_scored_beside_a_baseline():
+    time, swing = np.tile(np.arange(40) * HOUR, 2) + np.repeat([0, MINUTE], 40), np.arange(40) % 2 * 10.0
+    value = np.concatenate([100 + swing, 200 - swing + np.arange(40)])  # the swings cancel, and the total climbs by 1
+    readings = Readings(pd.DataFrame({"site": ["a", "b"]}), np.array([0, 40, 80]), time, time, value, pd.DataFrame())
+    queries = Queries(np.array([36, 37, 38, 76, 77, 78]), np.full(6, 35 * HOUR + MINUTE))
+    checked = Predictions(queries, value[queries.row, None] + [[3], [3], [3], [-2], [-2], [-2]] + normal_score(LEVELS))
+    row = deviation_report(readings, {"test": checked}, calendar=False)["test"]
+    assert [row["mae"], row["total_deviation"], row["total_baseline_deviation"]] == pytest.approx([2.5, 1, 2])
+    assert (row["total_baseline"], row["total_gain"]) == ("last value", pytest.approx(0.5))
+
+
+def test_a_tail_past_the_record_by_the_origin_is_trimmed_and_a_normal_one_is_not():
+    readings = one_series(np.arange(100) * DAY, np.where(np.arange(100) == 70, 500, 10 + np.arange(100) % 11))
+    skewed, normal = 10 * np.exp(normal_score(LEVELS)), 30 + 9 * normal_score(LEVELS)
+    queries = ahead(readings, [60, 60, 80, 20], 1)
+    trimmed = trimmed_tails(np.array([skewed, normal, skewed, skewed]), readings, queries)
+    assert trimmed[0, -1] == pytest.approx(10 + (skewed[10] - 10) * 2.576 / 0.8416, rel=1e-3)
+    np.testing.assert_allclose(trimmed[1:], [normal, skewed, skewed])
+    np.testing.assert_array_equal(trimmed[0, :11], skewed[:11])
