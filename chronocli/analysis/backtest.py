@@ -162,7 +162,7 @@ def _train_and_forecast(
     forecaster = fit_forecaster(past, schema.roles, schema.calendar, settings).forecaster
     asked = [horizon_queries(readings, schema, horizon, cutoff) for cutoff in cutoffs]
     queries = Queries(np.concatenate([each.row for each in asked]), np.repeat(cutoffs, list(map(len, asked))))
-    if known is None:
+    if known is None or not len(queries):
         quantiles = forecaster.predict(readings, queries)
     else:
         quantiles = np.concatenate(

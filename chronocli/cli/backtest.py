@@ -57,6 +57,6 @@ def backtest(
     else:
         output.write(job.forecast_rows(scored))
         (whole,) = scored.report().values()
-        summary = f"Average deviation (MAE) {figure(whole['deviation'], 3)}, with {whole['inside80']:.0%} inside the 80% band."
+        summary = f"Average deviation (MAE) {figure(whole['mae'], 3)}, with {whole['inside80']:.0%} in the 80% band."
         note(" ".join([summary, *remarks(scored)]))
     scored.check(report.fail_above)

@@ -115,9 +115,8 @@ def write_xlsx(parts: Iterable[pd.DataFrame], file: BinaryIO) -> None:
         sheet.freeze_panes(1, 0)
         for number, rows in enumerate(parts):
             if written + len(rows) > sheet.xls_rowmax or rows.shape[1] > sheet.xls_colmax:
-                raise DataError(
-                    f"A sheet holds {sheet.xls_rowmax - 1:,} rows of {sheet.xls_colmax:,} columns. Write .csv or .parquet."
-                )
+                size = f"{sheet.xls_rowmax - 1:,} rows of {sheet.xls_colmax:,} columns"
+                raise DataError(f"A sheet holds {size}. Write .csv or .parquet.")
             columns = [column.to_pylist() for column in spelt_out(rows).columns]
             for place, (name, values) in enumerate(rows.items()):
                 style, widest = None, max(len(str(cell)) for cell in [name, *columns[place][:100]])
@@ -134,7 +133,10 @@ def write_xlsx(parts: Iterable[pd.DataFrame], file: BinaryIO) -> None:
                 if sheet.write_row(written, 0, [cell if isinstance(cell, IN_A_CELL) else str(cell) for cell in row]):
                     raise DataError(f"A cell holds {sheet.xls_strmax:,} characters. Write .csv or .parquet.")
                 written += 1
-        book.close()
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:  # no room for its temporary files
+            raise OSError(str(error)) from error
     file.write(packed.getbuffer())
 
 
