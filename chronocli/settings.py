@@ -70,6 +70,8 @@ def _checked(value: Any, kind: Any, setting: Field) -> Any:
         if not isinstance(value, bool):
             raise refuse("true or false")
         return value
+    if setting.metadata.get("metavar") == "FILE" and (isinstance(value, Path) or hasattr(value, "columns")):
+        return str(value) if isinstance(value, Path) else value  # Python may give a DataFrame
     if kind is str:
         if not (isinstance(value, str) or is_number or hasattr(value, "isoformat")):  # TOML has bare dates
             raise refuse("text")
@@ -104,6 +106,9 @@ class ReadSettings(Settings):
     min: str | None = option(None, "A floor for forecasts: a number or a column.", "X")
     max: str | None = option(None, "A ceiling for forecasts: a number or a column.", "X")
     since: str | None = option(None, "Leaves out older rows.", "DATE")
+    last_period: Literal["drop", "keep"] | None = option(None, "Settles a last row that may be unfinished.")
+    join: tuple[str, ...] = option((), "A side table, matched by the ids or the date. Repeatable.", "FILE")
+    closed: tuple[str, ...] = option((), "Ids with dates, or from and until, that show no demand. Repeatable.", "FILE")
 
 
 @dataclass(frozen=True)

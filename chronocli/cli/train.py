@@ -18,6 +18,7 @@ KEEP = typer.Option(metavar="SPAN", help="Drops rows older than this, such as 1y
 REPLACE = typer.Option(
     "--replace", help="First drops the stored rows of DATA's series, from its first time to its last."
 )
+CLOSED = typer.Option(metavar="FILE", help="More closures, as for `train --closed`. Repeatable.")
 FORCE = typer.Option("--force", help="Takes rows that look far off in time, or of another site.")
 
 
@@ -54,6 +55,7 @@ def update(
     keep: Annotated[str | None, KEEP] = None,
     replace: Annotated[bool, REPLACE] = False,
     force: Annotated[bool, FORCE] = False,
+    closed: Annotated[list[str] | None, CLOSED] = None,
     model_path: Path,
     output: Output,
 ) -> None:
@@ -66,7 +68,7 @@ def update(
 
     with locked(model_path):
         stored = Model.load(model_path)
-        model = stored.update(data, keep=keep, replace=replace, force=force)
+        model = stored.update(data, keep=keep, replace=replace, force=force, closed=closed or None)
         if refit:
             from chronocli.forecasting.train import refit_model
             from chronocli.models.threads import import_torch_meanwhile

@@ -18,7 +18,7 @@ from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.request import Request
 from chronocli.forecasting.seen import TrainingSeries
 from chronocli.forecasting.settings import PredictSettings
-from chronocli.forecasting.update import updated_history
+from chronocli.forecasting.update import updated_history, with_more_closures
 from chronocli.models.forecaster import Forecaster
 from chronocli.reading.load import read_again
 from chronocli.scoring.metrics import Report
@@ -54,12 +54,16 @@ class Model:
         check_chance(forecast.answer, joint)
         return forecast.table()
 
-    def update(self, data: Data, *, keep: str | None = None, replace: bool = False, force: bool = False) -> "Model":
+    def update(
+        self, data: Data, *, keep: str | None = None, replace: bool = False, force: bool = False, closed: Data = None
+    ) -> "Model":
         """With new rows united with its history, as by `chrono update`. The weights stay."""
         if self.history is None:
             raise DataError("This model stores no history to add to. Give `chrono predict` the DATA, or train again.")
         keep = None if keep is None else str(keep)
         history, schema = updated_history(self.history, self.schema, data, keep=keep, replace_span=replace, force=force)
+        if closed is not None:
+            history, schema = with_more_closures(history, schema, closed)
         if history is self.history and keep is None:
             return self
         return dataclasses.replace(self, schema=schema, history=kept_history(history, schema, self.forecaster, keep))

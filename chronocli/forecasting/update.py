@@ -7,10 +7,12 @@ import pandas as pd
 
 from chronocli.errors import note, warn
 from chronocli.forecasting.update_checks import checked
-from chronocli.reading.formats.sources import Sources
+from chronocli.reading.access import readers_of
+from chronocli.reading.formats.sources import Sources, as_list
+from chronocli.reading.infer.ambiguity import check_last_period
 from chronocli.reading.load import read_update
 from chronocli.series.events import latest_events, unite_events, without_ids
-from chronocli.series.merge import has_row_at, merge_readings, on_keys, readings_of, united_keys
+from chronocli.series.merge import has_row_at, merge_readings, on_keys, readings_of, united_keys, with_side_columns
 from chronocli.series.periods import (
     adds_up,
     at_period_starts,
@@ -48,8 +50,17 @@ def updated_history(
         united, events = _with_events(stored, events, new, schema, name)
     else:
         united = merge_readings(stored, new, schema)
-    united = readings_of(united, np.diff(united.offsets) > 0)
+    united = with_side_columns(readings_of(united, np.diff(united.offsets) > 0), schema)
+    if united.time.max() > history.time.max():
+        check_last_period(united, schema, name)
     return replace(united, events=latest_events(events, schema) if schema.keeps_events else None), schema
+
+
+def with_more_closures(history: Readings, schema: Schema, closed: Sources) -> tuple[Readings, Schema]:
+    from chronocli.reading.side_files import with_closures  # late: other updates do without it
+
+    schema = with_closures(schema, history, tuple(as_list(closed)))
+    return with_side_columns(history, schema), replace(schema, readers=(*schema.readers, *readers_of(closed)))
 
 
 def _span_of(new: Readings, schema: Schema) -> tuple[int, int] | None:
@@ -97,7 +108,9 @@ def _with_events(
     if not sent.all() and len(pauses := np.diff(distinct(own.clock))):  # fewer series leave more to luck
         closing += int(LUCK * np.median(np.abs(pauses - np.median(pauses))))
     late, early = unfinished(periods, schema, (opening, closing), events.clock, own.clock)
-    waiting = (late | early) & sent[periods.series] & ~has_row_at(stored, periods)
+    waiting = (
+        (late | early & (schema.settings.last_period != "keep")) & sent[periods.series] & ~has_row_at(stored, periods)
+    )
     if waiting.any():
         start = schema.clock(periods).text(periods.time[waiting].max())
         note(f"The period from {start} is unfinished; its rows are kept until the rest come.")
@@ -112,7 +125,8 @@ def _covered(stored: Readings, events: Readings, new: Readings, schema: Schema) 
     order = np.argsort(clock, kind="stable")
     held = np.append(has_row_at(new, events), np.zeros(len(totals), bool))[order]
     edges = np.flatnonzero(np.diff(held, prepend=False, append=False)).reshape(-1, 2)
-    return clock[order][edges - [0, 1]]
+    edges[:, 1] -= 1
+    return clock[order][edges]
 
 
 def _in_part_of_total(stored: Readings, events: Readings, new: Readings, schema: Schema, name: str) -> np.ndarray:

@@ -74,7 +74,17 @@ def _usable_rows(sheet: Sheet, findings: Counter[str]) -> np.ndarray:
         old = kept & (time < parse_when(schema.settings.since, "--since", schema.clock(), schema))
         findings["rows before --since, left out"] = int(old.sum())
         kept &= ~old
+    if schema.settings.last_period == "drop" and not schema.settings.per:
+        last = time == time.max(initial=NO_TIME, where=kept & _has_a_target(sheet))
+        findings["rows of the last period, left out"] = int((kept & last).sum())
+        if (kept & last).any():
+            note(f"{sheet.table.name}: left out the last period, {schema.clock().text(time[last][0])}.")
+        kept &= ~last
     return kept
+
+
+def _has_a_target(sheet: Sheet) -> np.ndarray:
+    return np.any([~np.isnan(sheet.target(name)) for name in sheet.schema.targets or ("",)], axis=0)
 
 
 def _merge_events(sheet: Sheet, events: Readings, source: np.ndarray, findings: Counter[str], again: bool) -> Readings:
@@ -89,6 +99,7 @@ def _merge_events(sheet: Sheet, events: Readings, source: np.ndarray, findings: 
         count, periods = len(periods), with_empty_periods(periods, schema, covered)
         findings["empty periods, taken as 0"] = len(periods) - count
     late, early = unfinished(periods, schema, schema.time.quiet, events.clock, events.clock)
+    early &= schema.settings.last_period != "keep"
     text = LocalClock(schema.calendar, dates_only=period_of(schema).length() >= DAY).text
     for which, rows, say in (("first", late, note), ("last", early, note if again else warn)):
         if rows.any():
@@ -154,7 +165,13 @@ def _spread_targets(
 
 
 def _check_inputs(sheet: Sheet, schema: Schema) -> None:
-    needed = [name for name in schema.column_names if name not in (HOLIDAY, schema.label, *schema.roles.constant)]
+    given = (
+        HOLIDAY,
+        schema.label,
+        *schema.roles.constant,
+        *(name for side in schema.side_tables for name in side.columns),
+    )
+    needed = [name for name in schema.column_names if name not in given]
     absent = [name for name in needed if not any(sheet.table.find(each) for each in schema.paired.get(name, (name,)))]
     if absent and not schema.targets:
         sheet.need(absent[0], "channel")

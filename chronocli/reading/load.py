@@ -11,17 +11,18 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import DataError, note
+from chronocli.errors import DataError, UsageError, note
 from chronocli.reading.access import readers_of
 from chronocli.reading.build import build_readings, build_rows, settle_repeats
-from chronocli.reading.formats.sources import Sources, read_table
+from chronocli.reading.formats.sources import Sources, as_list, read_table
+from chronocli.reading.infer.ambiguity import check_absent_periods, check_last_period
 from chronocli.reading.infer.checks import check_date_order, check_id_spellings, find_event_id
 from chronocli.reading.infer.sentinels import choose_sentinels
 from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.out_of_core import Selection, Spill, Survey, are_interleaved, large_pieces, probe_schema, spill
 from chronocli.reading.sheet import Sheet
 from chronocli.reading.table import Table
-from chronocli.series.merge import readings_of
+from chronocli.series.merge import readings_of, with_side_columns
 from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
 from chronocli.series.spacing import some_series, typical_spacing
@@ -46,6 +47,8 @@ class Loaded:
 def read_readings(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> tuple[Readings, Schema]:
     """Unless a target is needed, the likeliest column stands in for a missing one."""
     loaded = read_some(sources, settings, need_target=need_target)
+    check_last_period(loaded.readings, loaded.schema, loaded.source.name)
+    check_absent_periods(loaded.readings, loaded.schema, loaded.source.name)
     return loaded.readings, loaded.schema
 
 
@@ -59,7 +62,7 @@ def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = T
     loaded = load_table(sample.table(every_column=True), settings, need_target=need_target)
     rows, series = f"{len(loaded.source):,} of {survey.counts.sum():,}", f"{len(sample.keys):,} of {len(survey.keys):,}"
     note(f"The data is too large to hold at once; took a sample of {rows} rows, in {series} series.")
-    return replace(loaded, schema=replace(loaded.schema, sampled=True, readers=readers_of(sources)))
+    return replace(loaded, schema=replace(loaded.schema, sampled=True, readers=_readers(sources, settings)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,15 +122,24 @@ def read_rows(
         return load_again(table_for(sources, choices), choices)
     table = read_table(sources, [*choices.time, *choices.target, *choices.id, *choices.known])
     loaded = load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
-    return replace(loaded, schema=replace(loaded.schema, readers=readers_of(sources)))
+    return replace(loaded, schema=replace(loaded.schema, readers=_readers(sources, choices)))
+
+
+def _readers(sources: Sources, settings: ReadSettings) -> tuple[int, ...]:
+    return readers_of([*as_list(sources), *settings.join, *settings.closed])
 
 
 def load_table(
     table: Table, settings: ReadSettings, *, channels: bool = False, label: str | None = None, need_target: bool = True
 ) -> Loaded:
     from chronocli.reading.infer.schema import choose_schema  # late: reading again does without it
+    from chronocli.reading.side_files import for_main_table, with_side_tables
 
-    sheet = choose_schema(table, settings, need_target=need_target, channels=channels, label=label)
+    if channels and (settings.join or settings.closed):
+        raise UsageError("--join and --closed are for forecasts: leave them out here.")
+    joined = [read_table(source) for source in settings.join]
+    own = for_main_table(settings, table, joined)
+    sheet = choose_schema(table, own, need_target=need_target, channels=channels, label=label)
     if sheet.schema.keeps_events:
         sheet.schema = replace(sheet.schema, event_id=find_event_id(sheet))
     readings, findings = build_readings(sheet, again=False)
@@ -144,6 +156,8 @@ def load_table(
     schema = replace(
         schema, time=replace(schema.time, dates_only=dates_only, spacing=spacing), separator=table.separator
     )
+    if joined or settings.closed:
+        readings, schema = with_side_tables(readings, schema, settings, joined)
     return Loaded(readings, schema, table, findings)
 
 
@@ -151,7 +165,7 @@ def load_again(table: Table, schema: Schema) -> Loaded:
     sheet = sheet_for(table, schema)
     choose_sentinels(sheet)
     readings, findings = build_readings(sheet, again=True)
-    return Loaded(readings, schema, sheet.table, findings)
+    return Loaded(with_side_columns(readings, schema), schema, sheet.table, findings)
 
 
 def read_update(sources: Sources, schema: Schema, history: Readings, force: bool) -> tuple[Readings, Schema, str]:

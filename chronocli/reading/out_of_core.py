@@ -15,7 +15,7 @@ from chronocli.errors import DataError
 from chronocli.reading.cells import Column
 from chronocli.reading.dates import NO_TIME
 from chronocli.reading.formats.others import open_parquet
-from chronocli.reading.formats.sources import Sources, as_list, files_in, is_parquet, with_path_columns
+from chronocli.reading.formats.sources import Sources, as_list, files_in, is_parquet, read_table, with_path_columns
 from chronocli.reading.sheet import Sheet
 from chronocli.reading.table import Part, Table, make_table, stack_tables
 from chronocli.series import limits
@@ -180,11 +180,13 @@ def _latest_reading(sheet: Sheet) -> int:
 def probe_schema(pieces: Sequence[Piece], settings: ReadSettings, need_target: bool) -> Schema:
     """The time and the ids, from the first rows of a few pieces."""
     from chronocli.reading.infer.schema import choose_schema  # late: `predict` does without it
+    from chronocli.reading.side_files import for_main_table
 
     probed = pieces[:: -(-len(pieces) // PROBED_PIECES)]
     table = stack_tables([next(piece.tables(None, settings.id, PROBED_CELLS)) for piece in probed])
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # reading the sample says it all again
+        settings = for_main_table(settings, table, [read_table(source) for source in settings.join])
         return choose_schema(table, settings, need_target=need_target, channels=False, label=None).schema
 
 

@@ -10,5 +10,6 @@ READINGS = 200_000_000  # held in memory at once
 WHOLE_CELLS = 60_000_000  # of Parquet; more is sampled, or read in batches
 BATCH_CELLS = 15_000_000
 PERIODS = 50_000_000  # made by --per
+SIDE_CELLS = 5_000_000  # of a table for --join
 EVENT_CELLS = 4_000_000  # that a model keeps behind its merged rows
 FORECAST_ROWS = 5_000_000

@@ -1,6 +1,6 @@
 """Joining readings by key: with other readings, or with rows to forecast."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from chronocli.series.clock import is_holiday
 from chronocli.series.readings import Readings
 from chronocli.series.schema import HOLIDAY, Schema
+from chronocli.series.side_tables import CLOSED
 from chronocli.series.spacing import distinct, ranges
 
 
@@ -157,6 +158,26 @@ def latest_given(readings: Readings, name: str, series: np.ndarray, after: np.nd
     return np.where(row >= readings.offsets[series], row, -1)
 
 
+def _fill_from_side_tables(
+    columns: pd.DataFrame, readings: Readings, series: np.ndarray, clock: np.ndarray, schema: Schema
+) -> None:
+    for side in schema.side_tables:
+        for name, values in side.at(readings, series, *schema.stretches(clock)).items():
+            if name == CLOSED:
+                columns[name] = np.fmax(values, columns.get(name, 0))
+            else:
+                _fill(columns, name, pd.Series(values), np.arange(len(clock)))
+
+
+def with_side_columns(readings: Readings, schema: Schema) -> Readings:
+    """With what --join and --closed say of each row. A row's own value wins."""
+    for side in schema.side_tables if len(readings) else ():  # one may be matched by a column that another gave
+        columns = readings.columns.copy(deep=False)
+        _fill_from_side_tables(columns, readings, readings.series, readings.clock, replace(schema, side_tables=(side,)))
+        readings = replace(readings, columns=columns)
+    return readings
+
+
 def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Readings, np.ndarray]:
     """Adds rows with a blank target, and tells where each went. Their columns are filled in where they can be."""
     after, same = _row_at(readings, rows.series, rows.time)
@@ -166,6 +187,7 @@ def insert_rows(readings: Readings, rows: Rows, schema: Schema) -> tuple[Reading
             columns[name] = is_holiday(rows.clock, schema.settings.holidays).astype(float)
         elif same.any():
             _fill(columns, name, readings.columns[name], np.where(same, after - 1, -1))
+    _fill_from_side_tables(columns, readings, rows.series, rows.clock, schema)
     for name in dict.fromkeys(filter(None, [*schema.roles.constant, schema.floor, schema.ceiling])):
         _fill(columns, name, readings.columns[name], latest_given(readings, name, rows.series, after))
     return insert(readings, Rows(rows.series, rows.time, rows.clock, columns), np.full(len(rows), np.nan))

@@ -1,13 +1,15 @@
 """How a model reads its files: the columns, their roles and the clock."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from chronocli.series.clock import LocalClock
 from chronocli.series.readings import Readings
+from chronocli.series.side_tables import SideTable
+from chronocli.series.spans import DAY, WEEK, parse_span, span_of
 from chronocli.settings import ReadSettings
 
 
@@ -59,6 +61,7 @@ class Schema:
     decimal_comma: bool = False
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     event_id: str | None = None  # a column such as `order_id`, which tells events of one time apart
+    side_tables: tuple[SideTable, ...] = ()
     readers: tuple[int, ...] = field(default=(), compare=False)  # see `reading.access`; not saved
 
     @property
@@ -100,12 +103,25 @@ class Schema:
             offset = int(readings.clock[latest] - readings.time[latest])
         return LocalClock(self.calendar, self.time.zoned, self.time.dates_only, self.settings.timezone, offset)
 
+    def stretches(self, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The start and the end of the time that each row stands for: its period, week, month or day, or an instant."""
+        if self.settings.per:
+            return clock, parse_span(self.settings.per, "--per").add(clock)
+        if not self.time.dates_only:
+            return clock, clock + 1
+        if (span := span_of(max(self.time.spacing, DAY))).months:
+            return span.floor(clock), span.add(span.floor(clock))
+        return clock, clock + (WEEK if self.time.spacing == WEEK else DAY)
+
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "readers"}
+        saved = asdict(replace(self, side_tables=())) | {"side_tables": [vars(side) for side in self.side_tables]}
+        del saved["readers"]
+        return saved
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> "Schema":
         fields = _with_tuples(saved)
+        fields["side_tables"] = tuple(SideTable(**_with_tuples(side)) for side in saved.get("side_tables", ()))
         parts = {"settings": ReadSettings, "time": TimeLayout, "roles": Roles}
         return cls(**{**fields, **{name: part(**fields[name]) for name, part in parts.items()}})
 
