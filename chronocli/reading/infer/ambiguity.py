@@ -7,10 +7,10 @@ from chronocli.series.merge import readings_of
 from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
 from chronocli.series.side_tables import without_closures
-from chronocli.series.spacing import distinct, last_read, ranges, some_series
+from chronocli.series.spacing import NEVER, distinct, last_read, ranges, some_series
 from chronocli.series.spans import DAY, HOUR, MONTH, WEEK, YEAR, month_of, span_of
 
-ROWS_SEEN = 400  # the latest of each series
+SERIES_SEEN, ROWS_SEEN = 500, 400  # the latest rows of each
 LEAST_FALL = 0.2  # as a logarithm
 DEVIATIONS = 4
 LEAST_ABSENT = 0.1  # the share of periods
@@ -21,13 +21,12 @@ def check_last_period(readings: Readings, schema: Schema, name: str) -> None:
     step, settings = schema.time.spacing, schema.settings
     if settings.per or settings.last_period or not schema.calendar or step < HOUR:
         return
-    readings = without_closures(readings)
-    latest = readings.time.max()
-    readings = readings_of(readings, last_read(readings) == latest)
-    recent = _recent(readings_of(readings, some_series(readings, 500)))
-    if (
-        not len(recent) or recent.value.min() < 0 or ((recent.clock % DAY).any() and (recent.value % 1).any())
-    ):  # no totals
+    recent = _recent(readings)
+    latest = last_read(recent).max(initial=NEVER)
+    recent = _recent(without_closures(recent))
+    recent = readings_of(recent, last_read(recent) == latest)
+    are_measures = (recent.value < 0).any() or ((recent.clock % DAY).any() and (recent.value % 1).any())
+    if not len(recent) or are_measures:
         return
     position = np.searchsorted(distinct(recent.time), recent.time)
     totals = np.bincount(position, recent.value) / np.bincount(position)
@@ -56,7 +55,7 @@ def check_absent_periods(readings: Readings, schema: Schema, name: str) -> None:
     settings = schema.settings
     if settings.per or settings.combine in ("mean", "last") or not schema.calendar:
         return
-    recent = _recent(readings_of(readings, some_series(readings, 500)))
+    recent = _recent(readings)
     if len(recent) < 10 or (least := recent.value.min()) <= 0 or (least != 1 and least > np.median(recent.value) / 2):
         return
     times = distinct(recent.clock)
@@ -83,8 +82,9 @@ def check_absent_periods(readings: Readings, schema: Schema, name: str) -> None:
 
 
 def _recent(readings: Readings) -> Readings:
-    """The latest readings of the series that have any."""
-    counts = np.minimum(np.diff(readings.offsets), ROWS_SEEN)
-    rows = ranges(readings.offsets[1:] - counts, counts)
+    """The latest readings of some series that have any."""
+    series = some_series(readings, SERIES_SEEN)
+    counts = np.minimum(np.diff(readings.offsets)[series], ROWS_SEEN)
+    rows = ranges(readings.offsets[series + 1] - counts, counts)
     recent = readings.take(rows[~np.isnan(readings.value[rows])])
     return readings_of(recent, np.diff(recent.offsets) > 0)
