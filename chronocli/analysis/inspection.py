@@ -24,7 +24,7 @@ SPELLINGS = {
     **{"iso": "ISO 8601", "text": "dates in words or figures", "dmy": "day first", "mdy": "month first"},
     **{"ymd": "year first", "year": "years", "serial": "a spreadsheet's day numbers", "number": "plain numbers"},
     **{"unix s": "Unix seconds", "unix ms": "Unix milliseconds", "unix us": "Unix microseconds"},
-    "unix ns": "Unix nanoseconds",
+    **{"unix ns": "Unix nanoseconds", "elapsed": "elapsed hours"},
 }
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 

@@ -10,33 +10,17 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = {
-    *[
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "nan",
-        "-nan",
-        "nat",
-        "null",
-        "nil",
-        "<na>",
-        "\\n",
-        "-",
-        "--",
-        "\u2013",
-        "\u2014",
-        "?",
-        ".",
-        "..",
-    ],
-    *["missing", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"],
-}
+from chronocli.reading.units import split_units, unit_factors, usual_unit
+
+MISSING = {"", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "nil", "<na>", "\\n", "missing"}
+MISSING |= {"-", "--", "---", "\u2013", "\u2014", "?", ".", "..", "...", "\u2026", ":"}
+MISSING |= {"#n/a", "#na", "#nv", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+NO_FIGURE = r"^(: ?[a-z]{1,3}|\*+)$"  # how statistics offices mark a gap
 NO_NUMBER = MISSING | {"none", "inf", "-inf", "+inf", "infinity", "-infinity"}
 FLAGS = {"true": "1", "false": "0", "yes": "1", "no": "0", "wahr": "1", "falsch": "0"}
 RUNS_IN_A_SPREADSHEET = r"'*[=+\-@\t\r]"
 NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$"
+CURRENCY = r" ?((us|[acr])?\$|[€£¥₹%]) ?|^(usd|eur|gbp|chf|jpy|cad|aud|inr|sek|nok|dkk|pln|kr\.?|rs\.?) ?"
 SAMPLE = 2000
 
 
@@ -46,10 +30,14 @@ def unshield(text: str) -> str:
 
 
 def as_text(cells: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
+    if pa.types.is_floating(cells.type):  # Arrow would write a long id with an exponent
+        whole = pc.and_(pc.equal(cells, pc.trunc(cells)), pc.less(pc.abs(cells), 2.0**63))
+        return pc.if_else(whole, cells.cast(pa.int64(), safe=False).cast(pa.string()), cells.cast(pa.string()))
     try:
         return cells.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # lists, records and raw bytes
-        return pa.chunked_array([[None if cell is None else str(cell) for cell in cells.to_pylist()]], pa.string())
+        texts = pa.array([None if cell is None else str(cell) for cell in cells.to_pylist()], pa.string())
+        return pa.chunked_array([texts]) if isinstance(cells, pa.ChunkedArray) else texts
 
 
 def distinct_of(cells: pa.ChunkedArray | pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -77,8 +65,8 @@ def mark_evidence(texts: pa.Array, mark: str, other: str) -> np.ndarray:
 
 
 def bare_numbers(texts: pa.Array) -> pa.Array:
-    """Without currency and percent signs, and with a plain minus in front."""
-    texts = pc.replace_substring_regex(tidied(texts), r" ?[$€£¥₹%] ?", "")
+    """Without units, currency and percent signs, and with a plain minus in front."""
+    texts = pc.replace_substring_regex(tidied(split_units(texts)[0]), CURRENCY, "")
     negative = r"^(?:\((.*)\)|[\x{2212}\x{2013}](.*)|(.*\d) ?[-\x{2212}])$"
     return pc.replace_substring_regex(pc.replace_substring(texts, "\u2019", "'"), negative, r"-\1\2\3")
 
@@ -91,7 +79,8 @@ class Column:
     @property
     def is_text(self) -> bool:
         kind = self.cells.type
-        return not any(test(kind) for test in (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean))
+        numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean, pa.types.is_duration)
+        return not any(test(kind) for test in numeric)
 
     @cached_property
     def sample(self) -> "Column":
@@ -101,6 +90,11 @@ class Column:
             rows = np.arange(SAMPLE) * len(cells) // SAMPLE
             cells = take_rows(cells, rows + rows * 7919 % (len(cells) // SAMPLE))  # uneven, so as to miss no phase
         return Column(self.name, cells)
+
+    @cached_property
+    def unit(self) -> str:
+        """The unit of its numbers, if the cells give one."""
+        return usual_unit(split_units(as_text(self.sample.cells).combine_chunks())[1]) if self.is_text else ""
 
     @cached_property
     def holds_words(self) -> bool:
@@ -128,19 +122,26 @@ class Column:
         names = self.labels.categories
         return self.labels.remove_categories(names[names.str.lower().isin(blanks)])
 
-    def numbers(self, comma: bool = False, missing: tuple[str, ...] = ()) -> tuple[np.ndarray, np.ndarray]:
-        """The cells as floats, and the rows that hold neither a number nor a blank. `comma` settles `1,234`."""
+    def numbers(
+        self, comma: bool = False, missing: tuple[str, ...] = (), unit: str | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The cells as floats, and the rows that hold neither a number nor a blank.
+
+        `comma` settles `1,234`. Numbers with a unit are converted to `unit`, by default the column's own.
+        """
         values, unread = self._plain_numbers(comma), np.zeros(0, np.int64)
         if values is None:
-            codes, distinct = distinct_of(as_text(self.cells))
-            values, bad = _spelled_numbers(distinct, comma, missing)
+            codes, distinct = distinct_of(self.cells)
+            values, bad = _spelled_numbers(as_text(distinct), comma, missing, unit or self.unit)
             values, unread = np.append(values, np.nan)[codes], np.flatnonzero(np.append(bad, False)[codes])
         blank = np.isinf(values)
         if missing:
-            blank |= np.isin(values, _spelled_numbers(pa.array(missing, pa.string()), comma, ())[0])
+            blank |= np.isin(values, _spelled_numbers(pa.array(missing, pa.string()), comma, (), "")[0])
         return np.where(blank, np.nan, values) if blank.any() else values, unread
 
     def _plain_numbers(self, comma: bool) -> np.ndarray | None:
+        if pa.types.is_duration(self.cells.type):
+            return self.cells.to_numpy() / np.timedelta64(1, "s")
         if self.is_text and (comma or not pa.types.is_string(self.cells.type)):
             return None
         try:
@@ -158,15 +159,20 @@ def take_rows(cells: pa.ChunkedArray, rows: np.ndarray) -> pa.ChunkedArray:
     return pa.chunked_array([pa.concat_arrays(taken)] if taken else [], cells.type)
 
 
-def _spelled_numbers(texts: pa.Array, comma: bool, missing: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
+def _spelled_numbers(
+    texts: pa.Array, comma: bool, missing: tuple[str, ...], unit: str
+) -> tuple[np.ndarray, np.ndarray]:
     tidy = tidied(texts)
     blanks = pa.array(sorted(NO_NUMBER | {text.strip().lower() for text in missing}))
-    blank = pc.is_in(tidy, blanks).to_numpy(zero_copy_only=False)
+    blank = pc.is_in(tidy, blanks).to_numpy(zero_copy_only=False, writable=True)
     plain = has(tidy, r"^[-+]?\d+$" if comma else NUMBER)
     values = pc.if_else(plain, tidy, None).cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
     rest = ~plain & ~blank
     if rest.any():
-        values[rest] = _marked_numbers(bare_numbers(tidy.filter(rest)), comma)
+        blank[rest] = has(tidy.filter(rest), NO_FIGURE)
+        numbers, suffixes = split_units(texts.filter(rest))
+        codes, distinct = distinct_of(suffixes)
+        values[rest] = _marked_numbers(bare_numbers(numbers), comma) * unit_factors(distinct.to_pylist(), unit)[codes]
     return np.where(blank, np.nan, values), np.isnan(values) & ~blank
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chronocli.reading.cells import distinct_of, tidied
+from chronocli.reading.cells import distinct_of, has, tidied
 from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND
 
 NO_TIME = np.iinfo(np.int64).min
@@ -44,9 +44,21 @@ TIME_OF_DAY = (
 )
 ZONE = r" ?(?P<zone>(?:utc|gmt)?[-+]\d\d?(?::?\d\d)?|[a-z]{1,4})?(?: [a-z]{3,4}|\[.*\]| \(.*\))?"
 STAMP = rf"^(?P<date>.{{1,40}}?)(?:(?: at |[ t_,:-]+){TIME_OF_DAY}{ZONE}(?P<year> \d{{4}})?)?$"
+ELAPSED = (
+    r"^(?:(?P<days>\d{1,5})(?: ?d(?:ays?)?,? ?|\.))?"
+    r"(?P<hour>\d{1,6}):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:[.,]\d+)?))?$"
+)
+DATE, CLOCK = r"\d+[-/.]\w+[-/.]\d+", r"\d\d?:[\d:]+(?: ?[ap]m)?"
+TO = r" ?[\x{2013}\x{2014}~] ?| - | to | bis "
+STRETCHES = [  # the start of each is kept
+    rf"^(.*\d:\d\d.*?)(?:{TO}|/)(?:{DATE}|.*\d{{4}}.* {CLOCK}).*$",
+    rf"^(.{{6,}} {CLOCK})(?:{TO}){CLOCK}$",
+    rf"^(.*\d{{4}}.*?|{DATE})(?:{TO})(?:[^:]*\d{{4}}[^:]*|{DATE})$",
+    r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$",
+]
 LONGHAND = [  # shorthands, and how `STAMP` wants them
-    (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(\D|$)", r"\1 \2:\3:\4\5"),
-    (r"^(\d{8})[t _]?(\d\d)(\d\d)(\D|$)", r"\1 \2:\3\4"),
+    (r"^(\d{8})[t _:-]?(\d\d)(\d\d)(\d\d)(\D|$)", r"\1 \2:\3:\4\5"),
+    (r"^(?:(\d{8})[t _:-]?|(\d+[-/.]\w+[-/.]\d+)[t _:])(\d\d)(\d\d)([^\d:]|$)", r"\1\2 \3:\4\5"),
     (r"^(?:(\d{8})t?|(\d{4}-\d\d-\d\d)[t ])(\d\d)(z?)$", r"\1\2 \3:00\4"),
     (r" (\d\d?) ?([ap]m)$", r" \1:00\2"),
 ]
@@ -61,6 +73,7 @@ class Stamps:
     time_of_day: np.ndarray  # (text,) NO_TIME if it is impossible
     offset: np.ndarray  # (text,) NO_TIME if none is given
     dates_only: bool
+    letters: frozenset[str]  # the names of zones that the texts give
 
     def clock(self, order: str) -> np.ndarray:
         days = self.days[order]
@@ -69,6 +82,8 @@ class Stamps:
 
 def parse_stamps(texts: pa.Array) -> Stamps:
     texts = tidied(texts)
+    for stretch in STRETCHES if has(texts, rf"{TO}|/\d{{4}}-").any() else ():
+        texts = pc.replace_substring_regex(texts, stretch, r"\1")
     for shorthand, longhand in LONGHAND:
         texts = pc.replace_substring_regex(texts, shorthand, longhand)
     parts = pc.extract_regex(texts, STAMP)
@@ -79,19 +94,27 @@ def parse_stamps(texts: pa.Array) -> Stamps:
     zone_codes, zones = distinct_of(pc.struct_field(parts, "zone"))
     offsets = [read_offset(zone) for zone in zones.to_pylist()]
     offset = np.array([*(NO_TIME if each is None else each for each in offsets), NO_TIME])[zone_codes]
-    unknown_zone = np.array(
-        [*(each is None and zone != "" for each, zone in zip(offsets, zones.to_pylist(), strict=True)), False]
-    )
+    # Letters that stand for several zones, such as IST, leave the time as the wall clock.
+    named = [re.fullmatch("[a-z]{1,3}t|msk|wib|uhr|h|hrs|", zone) for zone in zones.to_pylist()]
+    unknown_zone = np.array([*(each is None and not name for each, name in zip(offsets, named, strict=True)), False])
     timed = ~np.isnan(_field(parts, "hour"))
     time_of_day = np.where(unknown_zone[zone_codes], NO_TIME, np.where(timed, _since_midnight(parts), 0))
     days = {order: read[codes, at] for at, order in enumerate(ORDERS)}
-    return Stamps(days, time_of_day, offset, dates_only=not timed.any())
+    return Stamps(days, time_of_day, offset, not timed.any(), frozenset(zones.to_pylist()))
 
 
 def parse_times_of_day(texts: pa.Array) -> np.ndarray:
     """Microseconds since midnight, or NO_TIME. Of a stretch such as `08:00-08:15`, the start."""
     texts = pc.replace_substring_regex(tidied(texts), r"^(\d\d?) ?([ap]m)$", r"\1:00\2")
-    return _since_midnight(pc.extract_regex(texts, rf"^{TIME_OF_DAY}(?: ?- ?\d\d?:\d\d)?$"))
+    return _since_midnight(pc.extract_regex(texts, rf"^{TIME_OF_DAY}(?:(?:{TO}| ?- ?){CLOCK})?$"))
+
+
+def parse_elapsed(texts: pa.Array) -> np.ndarray:
+    """Lengths such as `36:30` and `1 days 12:30:00` in microseconds, or NO_TIME."""
+    parts = pc.extract_regex(tidied(texts), ELAPSED)
+    days, second = (np.nan_to_num(_field(parts, name)) for name in ("days", "second"))
+    length = np.round(days * DAY + _field(parts, "hour") * HOUR + _field(parts, "minute") * MINUTE + second * SECOND)
+    return np.where(np.isnan(length), NO_TIME, np.nan_to_num(length).astype(np.int64))
 
 
 def read_offset(zone: str) -> int | None:

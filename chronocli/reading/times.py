@@ -1,5 +1,6 @@
 """One or several columns as times."""
 
+import datetime
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,17 @@ import pyarrow.compute as pc
 
 from chronocli.errors import DataError, UsageError
 from chronocli.reading.cells import Column, as_text, distinct_of
-from chronocli.reading.dates import MONTHS, NO_TIME, ORDERS, Stamps, parse_stamps, parse_times_of_day, read_offset
+from chronocli.reading.dates import (
+    MONTHS,
+    NO_TIME,
+    ORDERS,
+    ZONE_HOURS,
+    Stamps,
+    parse_elapsed,
+    parse_stamps,
+    parse_times_of_day,
+    read_offset,
+)
 from chronocli.reading.table import Table
 from chronocli.series.clock import LocalClock, find_zone, zone_instants, zone_offsets
 from chronocli.series.schema import Schema, TimeLayout
@@ -32,6 +43,7 @@ class Times:
     spelling: str = "iso"
     dates_only: bool = False
     zone: str | None = None  # that of a typed column
+    letters: frozenset[str] = frozenset()  # the names of zones that the texts give
 
 
 def read_times(table: Table, layout: TimeLayout, order: str | None, comma: bool = False) -> Times:
@@ -57,6 +69,9 @@ def read_times(table: Table, layout: TimeLayout, order: str | None, comma: bool 
 def read_part(column: Column, part: str) -> np.ndarray:
     """A month, an hour or such as a number, and a time of day in microseconds. NaN where it is impossible."""
     codes, distinct = distinct_of(column.cells)
+    if pa.types.is_duration(distinct.type):
+        seconds = column.numbers()[0]
+        return np.where((part == "time") & (seconds >= 0) & (seconds * SECOND <= DAY), seconds * SECOND, np.nan)
     texts = as_text(distinct)
     if part == "time":
         length = parse_times_of_day(pc.replace_substring_regex(texts, DUMMY_DATE, ""))
@@ -89,6 +104,18 @@ def read_stamps(column: Column, spelling: str, order: str | None, comma: bool = 
     cells = column.cells
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _typed(cells)
+    if pa.types.is_dictionary(cells.type):  # each distinct time is read once
+        cells = cells.combine_chunks()
+        codes = cells.indices.fill_null(-1).to_numpy()
+        texts = pa.chunked_array([cells.dictionary, pa.nulls(1, pa.string())])
+        times = read_stamps(Column(column.name, texts), spelling, order, comma, source)
+        return replace(times, clock=times.clock[codes], offset=None if times.offset is None else times.offset[codes])
+    if pa.types.is_duration(cells.type) and spelling != "number":
+        return Times(_micros(cells.cast(pa.duration("us"), safe=False)), spelling="elapsed")
+    if spelling == "elapsed":
+        codes, texts = distinct_of(as_text(cells))
+        if ((lengths := parse_elapsed(texts)) != NO_TIME).any():
+            return Times(np.append(lengths, NO_TIME)[codes], spelling=spelling)
     if spelling in NUMERIC:
         numbers, unread = column.numbers(comma)
         if spelling == "number" or 2 * len(unread) <= len(cells) - cells.null_count:
@@ -156,7 +183,9 @@ def _spelled(column: Column, order: str | None, stored: str, source: str) -> Tim
     else:
         order = spelling = order or _settle_order(stamps, texts, stored, f"{source}, column {column.name}")
     clock, offset = (np.append(each, NO_TIME)[codes] for each in (stamps.clock(order), stamps.offset))
-    return Times(clock, offset if (stamps.offset != NO_TIME).any() else None, spelling, stamps.dates_only)
+    return Times(
+        clock, offset if (stamps.offset != NO_TIME).any() else None, spelling, stamps.dates_only, letters=stamps.letters
+    )
 
 
 def _settle_order(stamps: Stamps, texts: pa.Array, stored: str, source: str) -> str:
@@ -190,6 +219,11 @@ def place_times(times: Times, layout: TimeLayout, timezone: str | None) -> tuple
     known = times.clock != NO_TIME
     clock = np.where(known, times.clock, 0)
     offset = np.full(len(clock), NO_TIME) if times.offset is None else times.offset
+    for month in (1, 7) if zone and times.letters else ():  # CST means what it does in the named zone
+        local = datetime.datetime(2020, month, 15, tzinfo=zone)
+        if (letters := str(local.tzname()).lower()) in times.letters & ZONE_HOURS.keys():
+            own = (local.utcoffset() or datetime.timedelta()) // datetime.timedelta(microseconds=1)
+            offset = np.where(offset == ZONE_HOURS[letters] * HOUR, own, offset)
     if (bare := offset == NO_TIME).any():
         nearest = pd.Series(offset).mask(bare).ffill().bfill().fillna(layout.offset).to_numpy(np.int64)
         offset = np.where(bare, clock - zone_instants(clock, zone) if zone else nearest, offset)
@@ -213,7 +247,7 @@ def parse_when(text: str, flag: str, clock: LocalClock, schema: Schema, end: boo
         start, whole_day, offset = (clock.local(clock.now()) // DAY + DAYS_FROM_TODAY[word]) * DAY, True, NO_TIME
     else:
         column = Column(flag, pa.chunked_array([[text.encode(errors="replace").decode()]], pa.string()))
-        spelling = "text" if schema.calendar and len(word) in (4, 8) else schema.time.spelling
+        spelling = "text" if schema.calendar and len(word) in (4, 8) and ":" not in word else schema.time.spelling
         try:
             times = read_stamps(column, spelling, schema.settings.date_order)
         except DataError:

@@ -66,7 +66,6 @@ SAVED = {
     "index of pandas": FRAME.to_csv(),
     "byte-order mark": CSV.encode("utf-8-sig"),
     "utf-16": FRAME.to_csv(index=False, sep="\t").encode("utf-16"),
-    "utf-16 with no mark": CSV.encode("utf-16-le"),
     "cp1252": CSV.encode("cp1252"),
     "gzip": gzip.compress(CSV.encode()),
     "bzip2": bz2.compress(CSV.encode()),
@@ -192,7 +191,7 @@ def test_formula_guard_is_read_back_without(file):
 @pytest.mark.parametrize(("cell", "cause"), [("Z100", "row 100 and column 26"), ("XFD1048576", "Cell limit")])
 def test_a_stray_cell_far_out_is_refused(tmp_path, monkeypatch, cell, cause):
     monkeypatch.setattr(limits, "SHEET_CELLS", 1000)
-    with pd.ExcelWriter(path := tmp_path / "stray.xlsx") as book:
+    with pd.ExcelWriter(path := tmp_path / "stray.xlsx", engine="openpyxl") as book:
         loads(hours(20)).to_excel(book, sheet_name="loads", index=False)
         book.sheets["loads"][cell] = "x"
     with pytest.raises(DataError, match=cause):
@@ -212,6 +211,11 @@ def test_a_stray_cell_far_out_is_refused(tmp_path, monkeypatch, cell, cause):
         (FRAME.to_parquet()[:200], "Parquet"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "is not CSV"),
         ("date,load,note\n2024-01-01,1," + "x" * 1_100_000 + "\n", "row 2: a cell is past the limit"),
+        (CSV.encode("utf-16-le"), "UTF-16 with no byte-order mark"),
+        ("<!DOCTYPE html>\n<title>Sign in, please</title>\n", "a web page"),
+        ('{\n "data": [\n  {"date": "2024-01-01",', "not valid JSON"),
+        ("item,Jan,Feb,Mar\nrent,1,2,3\n", "Jan to Mar name no year"),
+        ("item,2021,2022,2022,2023\nrent,1,2,3,4\n", "two columns for 2022"),
         ("," * 30_000 + "load\n", "30,001 columns"),
     ],
     ids=lambda given: given if len(given) < 40 else "",

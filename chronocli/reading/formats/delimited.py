@@ -2,11 +2,9 @@
 
 import csv
 import io
-import itertools
-import tempfile
-from collections import Counter
+import re
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -14,48 +12,72 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from chronocli.errors import DataError, warn
-from chronocli.reading.formats.header import FIGURE, TOP_ROWS, find_header
-from chronocli.reading.infer.names import matches
-from chronocli.reading.table import Part, Table, check_width, make_table
+from chronocli.reading.formats.aligned import with_tabs
+from chronocli.reading.formats.header import count_wanted, is_figure, trimmed, usual_width
+from chronocli.reading.formats.sections import ROW_BYTES, Section, find_sections, split_rows, top_lines
+from chronocli.reading.table import TITLE, Part, Table, check_length, make_table
 from chronocli.series import limits
 from chronocli.text import counted
 
-TOP_BYTES = 2**18
-SNIFFED_CHARACTERS = 2**13
-BLOCK = 2**23  # a row must fit in one
+SNIFFED_CHARACTERS = 2**14
 NULLS = ["", "NaN", "nan", "NULL", "null", "#N/A"]  # not NA, which is also a place
 QUOTE_THEM = "a cell that holds the separator must be in quotes"
 
 
-def read_csv(data: bytes, name: str, wanted: Sequence[str], expected: str | None) -> Table:
-    """`data` is UTF-8. The `expected` separator is kept if it brings out the first `wanted` column."""
-    csv.field_size_limit(2 * BLOCK)
-    lines = _top_lines(data, name)
-    separator = expected
-    if not (
-        separator
-        and wanted
-        and any(matches(wanted[0], cell) for row, _ in _rows(lines, separator)[:20] for cell in row)
-    ):
-        separator = _sniff(lines)
-    top = _rows(lines, separator)
-    rows = [row for row, _ in top]
-    check_width(max(map(len, rows)), name)
-    header = find_header(rows, wanted)
-    skipped = 0 if header is None else top[header][1]
-    body = [row for row in rows[0 if header is None else header + 1 :] if any(map(str.strip, row))]
-    names = [] if header is None else rows[header]
-    width = Counter(map(len, body)).most_common(1)[0][0] if body else len(names)
+def read_text(data: bytes, name: str, wanted: Sequence[str], expected: str | None) -> list[Table]:
+    """`data` is UTF-8. The `expected` separator is kept if it brings out a `wanted` column."""
+    if data.count(b"\r", 0, ROW_BYTES // 64) > data.count(b"\n", 0, ROW_BYTES // 64) + 1:
+        data = re.sub(rb"\r+\n|\r", b"\n", data)
+    lines = top_lines(data, name)
+    kept = expected not in (None, " ") and any(
+        count_wanted(row, wanted) for row in split_rows(lines[:20], expected or ",")[0] if len(row) > 1
+    )
+    if separator := expected if kept else _sniff(lines):
+        return read_tables(data, name, wanted, separator)
+    return [replace(table, separator=" ") for table in read_tables(with_tabs(data, lines, wanted), name, wanted, "\t")]
+
+
+def _sniff(lines: list[str]) -> str:
+    """The separator, among the marks that the rows under any title hold. Empty if there is none."""
+    import clevercsv  # late: a file with the stored separator does without it
+
+    lines = [line[: 8 * SNIFFED_CHARACTERS] for line in lines if line.strip()]
+    lower = lines[len(lines) // 3 :]
+    marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lower) > len(lower)]
+    sample = [line for line in lines if any(mark in line for mark in marks)]
+    sample = sample[: max(3, min(60, SNIFFED_CHARACTERS // len(lower[-1])))]
+    dialect = clevercsv.Detector().detect("".join(sample), delimiters=marks)
+    return dialect.delimiter if dialect and dialect.delimiter else ""
+
+
+def read_tables(data: bytes, name: str, wanted: Sequence[str], separator: str) -> list[Table]:
+    """The table that holds the readings, in as many parts as it has headers."""
+    sections, tables, seen, line = find_sections(data, name, wanted, separator), [], 0, 1
+    titled = TITLE in wanted or len({section.header.title for section in sections}) > 1
+    for section in sections:
+        line, seen = line + data.count(b"\n", seen, section.start), section.start
+        table = _read_section(data, section, separator, Part(name, 0, line))
+        tables.append(table.labelled({TITLE: section.header.title} if titled else {}))
+    return tables
+
+
+def _read_section(data: bytes, section: Section, separator: str, part: Part) -> Table:
+    names, body = section.header.names, [row for row in section.top if any(map(str.strip, row))]
+    width = usual_width(body) or len(names)
     if names and width == len(names) + 1 and all(row[-1].strip() for row in body if len(row) == width):
-        names = _with_row_names(names, body, name)
+        names = _with_row_names(names, body, part.name)
     elif names and any(cell.strip() for row in body[:1] if len(row) == width for cell in row[len(names) :]):
-        raise DataError(f"{name}: the header has {len(names)} names but rows have {width} cells; {QUOTE_THEM}.")
-    width = max(width, len(names) - sum(1 for _ in itertools.takewhile(lambda cell: not cell.strip(), names[::-1])))
-    start = len("".join(lines[:skipped]).encode())
-    cells = _parse(pa.py_buffer(data)[start:], separator, width, Part(name, 0, skipped + 1))
-    part = Part(name, len(cells), skipped + 1)
+        raise DataError(
+            f"{part.where(0)} has {width} cells, but the header has {len(names)} names; name every column, "
+            f"and note that {QUOTE_THEM}."
+        )
+    if 2 * sum(is_figure(each.strip()) for each in names) > width:  # a wide table, whose every cell is a reading
+        check_length(data.count(b"\n", section.start, section.stop) * (width - 1), part.name)
+    names = (names + [""] * width)[: max(width, len(trimmed(names)))]
+    cells = _parse(pa.py_buffer(data)[section.start : section.stop], separator, width, len(names), part)
+    part = replace(part, rows=len(cells))
     _check_cells(cells, separator, part)
-    return make_table((names + [""] * width)[:width], cells.columns, part, separator)
+    return make_table(names, cells.columns, part, separator)
 
 
 def _with_row_names(names: list[str], body: list[list[str]], name: str) -> list[str]:
@@ -65,48 +87,14 @@ def _with_row_names(names: list[str], body: list[list[str]], name: str) -> list[
         row[-2].lstrip(" -").isdigit() for row in body if len(row) > 1
     )
     if len(set(first)) < len(first) or (
-        split_numbers and not all(cell.isdigit() or not FIGURE.match(cell) for cell in first)
+        split_numbers and not all(cell.isdigit() or not is_figure(cell) for cell in first)
     ):
         raise DataError(f"{name}: the header has {len(names)} names but rows have one cell more; {QUOTE_THEM}.")
     return ["", *names]
 
 
-def _top_lines(data: bytes, name: str) -> list[str]:
-    size = TOP_BYTES
-    while size < min(len(data), BLOCK) and len(data[:size].splitlines()) < 10:
-        size *= 4
-    lines = data[:size].splitlines(keepends=True)
-    lines = (lines if size >= len(data) else lines[:-1])[:TOP_ROWS]
-    if not lines:
-        raise DataError(f"{name}: the first row is longer than the limit of {BLOCK // 2**20} MiB.")
-    return [line.decode() for line in lines]
-
-
-def _rows(lines: list[str], separator: str) -> list[tuple[list[str], int]]:
-    """Each row's cells, and the line on which it ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    return [(row, reader.line_num) for row in reader]
-
-
-def _sniff(lines: list[str]) -> str:
-    import duckdb  # late: a file with the stored separator does without it
-
-    lower = [line.rstrip("\r\n")[:SNIFFED_CHARACTERS] for line in lines if line.strip()]
-    sample = lower[-max(3, min(len(lower) * 2 // 3 + 1, SNIFFED_CHARACTERS // len(lower[-1]))) :] if lower else [""]
-    query = "select Delimiter from sniff_csv(?, all_varchar=true, null_padding=true, strict_mode=false)"
-    try:
-        with tempfile.TemporaryDirectory() as folder, duckdb.connect(config={"threads": 1}) as sniffer:
-            path = Path(folder, "top.csv")
-            path.write_text("\n".join([*lower[:1], *sample, ""]), encoding="utf-8")
-            separator = sniffer.execute(query, [str(path)]).fetchall()[0][0]
-    except (duckdb.Error, OSError):
-        separator = ","
-    spaced = separator not in sample[-1] and len({len(line.split(" ")) for line in [*lower[:1], *sample]}) == 1
-    return " " if spaced and " " in sample[-1] and ":" not in sample[-1].split(" ")[-1] else separator
-
-
-def _parse(body: pa.Buffer, separator: str, width: int, part: Part) -> pa.Table:
-    """All cells as text. Short rows are padded."""
+def _parse(body: pa.Buffer, separator: str, usual: int, width: int, part: Part) -> pa.Table:
+    """All cells as text. Rows of the `usual` length are the quickest to read, and all are padded to `width`."""
     names = [str(position) for position in range(width)]
     uneven: dict[int, list[str | None]] = {}
 
@@ -121,21 +109,22 @@ def _parse(body: pa.Buffer, separator: str, width: int, part: Part) -> pa.Table:
         cells = pyarrow.csv.read_csv(
             pa.BufferReader(body),
             # Threads would lose the row numbers.
-            pyarrow.csv.ReadOptions(column_names=names, block_size=BLOCK, use_threads=False),
+            pyarrow.csv.ReadOptions(column_names=names[:usual], block_size=ROW_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=keep
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), null_values=NULLS, strings_can_be_null=True
+                column_types=dict.fromkeys(names[:usual], pa.string()), null_values=NULLS, strings_can_be_null=True
             ),
         )
     except pa.ArrowInvalid as error:
         cause = (
-            f"a row is past the limit of {BLOCK // 2**20} MiB, or a quote is never closed"
+            f"a row is past the limit of {ROW_BYTES // 2**20} MiB, or a quote is never closed"
             if "straddl" in str(error)
             else error
         )
         raise DataError(f"{part.name} cannot be read as CSV: {cause}") from None
+    cells = pa.table([*cells.columns, *[pa.nulls(len(cells), pa.string())] * (width - usual)], names)
     return _with_uneven_rows(cells, uneven, part) if uneven else cells
 
 
@@ -145,7 +134,7 @@ def _with_uneven_rows(cells: pa.Table, uneven: dict[int, list[str | None]], part
     if long:
         fault = f"{part.where(long[0])} has {len(uneven[long[0]])} cells, not {width}"
         if len(long) > max(1, total // 100):
-            raise DataError(f"{fault}; {QUOTE_THEM}.")
+            raise DataError(f"{fault}; {QUOTE_THEM}, and another table needs an empty row above its header.")
         warn(f"{fault}: left out {counted(len(long), 'such row')}.")
         uneven |= {row: [] for row in long}
     padded = zip(*([*found, *[None] * width][:width] for found in uneven.values()), strict=True)
@@ -168,7 +157,7 @@ def _check_cells(cells: pa.Table, separator: str, part: Part) -> None:
         row = pc.index(lengths, longest).as_py()
         later_lines = column[row].as_py().splitlines()[1:]
         swallowed = [
-            line for line in later_lines if line.count(separator) == cells.num_columns - 1 and FIGURE.match(line[:80])
+            line for line in later_lines if line.count(separator) == cells.num_columns - 1 and is_figure(line[:80])
         ]
         if swallowed and 2 * len(swallowed) > len(later_lines):
             raise DataError(f"{part.where(row)}: a quote opens here and takes in the rows below.")

@@ -4,19 +4,22 @@ import bz2
 import gzip
 import io
 import lzma
+import posixpath
 import zipfile
 import zlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from chronocli.errors import DataError
+from chronocli.errors import DataError, warn
+from chronocli.reading.formats.folders import choose_files
 from chronocli.series import limits
+from chronocli.text import listed
 
 CHUNK = 2**24
 ZIP = b"PK\x03\x04"
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 OPENERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
@@ -43,31 +46,54 @@ def read_stream(stream: Any, name: str, packed: int | None = None) -> bytes:
     return content.getvalue()
 
 
-def unpack(data: bytes, name: str) -> list[tuple[str, bytes]]:
-    """The name and bytes of each file inside. A workbook, or what is not compressed, stays as it is."""
+def unpack(data: bytes, name: str) -> dict[str, bytes]:
+    """The data files of an archive, by their paths in it. Any other file is its own content, under the empty path."""
     try:
-        for magic, opener in OPENERS.items():
-            if data.startswith(magic):
-                return [(name, read_stream(opener(io.BytesIO(data)), name, len(data)))]
-        if not data.startswith(ZIP):
-            return [(name, data)]
-        archive = zipfile.ZipFile(io.BytesIO(data))
-        check_size(sum(member.file_size for member in archive.infolist()), len(data), name)
-        members = archive.namelist()
-        if {"[Content_Types].xml", "mimetype"} & set(members):
-            return [(name, data)]
-        files = [each for each in members if not each.endswith("/") and not each.startswith(("__MACOSX", "."))]
-        return [(f"{name}/{each}", archive.read(each)) for each in files]
+        content = _decompressed(data, name, len(data))
+        members = _members(content, name, len(data))
+        if members is None:
+            return {"": content}
+        files, size = {}, 0
+        for path in list(members) if len(members) == 1 else choose_files(members, name):
+            files[path] = _decompressed(members[path](), name, len(data))
+            check_size(size := size + len(files[path]), len(data), name)
+        return files
     except DAMAGE as error:
         raise DataError(f"{name} cannot be unpacked, and may be damaged or cut short: {error}") from None
 
 
-def to_utf8(data: bytes, name: str) -> bytes:
-    if data.isascii() and b"\0" not in data[:4]:
-        return data  # already UTF-8, and a large file is spared two copies
-    from charset_normalizer import from_bytes
+def _decompressed(data: bytes, name: str, packed: int) -> bytes:
+    opener = next((opener for magic, opener in OPENERS.items() if data.startswith(magic)), None)
+    return read_stream(opener(io.BytesIO(data)), name, packed) if opener else data
 
-    match = from_bytes(data, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if match is None:
-        raise DataError(f"{name} is not CSV, Parquet, xlsx or JSON Lines in UTF-8, UTF-16 or cp1252.")
-    return str(match).lstrip("\ufeff").encode()
+
+def _members(data: bytes, name: str, packed: int) -> dict[str, Callable[[], bytes]] | None:
+    """For each file of a zip or tar archive, a function that reads it. A workbook is no archive."""
+    if data.startswith(ZIP):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        check_size(sum(member.file_size for member in archive.infolist()), packed, name)
+        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
+            return None
+        return {path: partial(archive.read, path) for path in archive.namelist() if not path.endswith("/")}
+    if not data.startswith((b"ustar\0", b"ustar  \0"), 257):
+        return None
+    import tarfile
+
+    try:
+        tar: Any = tarfile.TarFile(fileobj=io.BytesIO(data))
+        files = [member for member in tar if not member.isdir()]
+        check_size(sum(member.size for member in files), packed, name)
+        if links := [member.name for member in files if not member.isfile()]:
+            warn(f"{name}: passed over the links {listed(links, 5)}.")
+        contents = {posixpath.normpath(each.name): tar.extractfile(each).read() for each in files if each.isfile()}
+    except tarfile.TarError as error:
+        raise ValueError(error) from None
+    return {path: partial(contents.pop, path) for path in contents}
+
+
+def to_utf8(data: bytes) -> bytes:
+    if data.isascii():
+        return data  # already UTF-8, and a large file is spared two copies
+    from bs4 import UnicodeDammit
+
+    return (UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or "").encode()

@@ -13,12 +13,12 @@ ID_WORDS = (
     "region city country zone symbol ticker subject patient node plant room building metric"
 )
 PART_WORDS = {
-    "year": ["year", "yr", "yyyy", "jahr", "año"],
+    "year": ["year", "yr", "yy", "yyyy", "jahr", "año"],
     "quarter": ["quarter", "qtr"],
     "month": ["month", "mnth", "mon", "mo", "monat", "mes"],
     "week": ["week", "wk", "weekofyear", "isoweek"],
     "day": ["day", "dd", "dy", "dayofmonth", "tag"],
-    "day of year": ["doy", "dayofyear"],
+    "day of year": ["doy", "dayofyear", "jday", "julianday"],
     "hour": ["hour", "hr", "hh", "hourofday", "hourending", "stunde", "hora"],
     "minute": ["minute", "mi"],
     "second": ["second", "sec", "ss"],

@@ -30,7 +30,7 @@ class Stamp:
 def probe(column: Column, comma: bool, chosen: bool = False) -> Stamp | None:
     """Numbers count as dates only if the name hints at time, or the user has `chosen` the column."""
     cells = column.sample.cells
-    if not len(cells):
+    if not len(cells) or pa.types.is_duration(cells.type):
         return None
     few = Column(column.name, take_rows(cells, np.arange(0, len(cells), max(len(cells) // PROBED, 1))))
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):

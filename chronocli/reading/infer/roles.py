@@ -16,6 +16,8 @@ ROWS_SEEN = 5000
 MOST_CATEGORIES = 1000
 COUNTER_WORDS = "row rownum rowid index idx instant no nr n seq line record"
 TARGET_WORDS = "y target value sales demand load count cnt qty quantity number occupancy used"
+TARGET_WORDS += " units sold orders revenue amount volume visits consumption usage kwh"
+DRIVER_WORDS = "promo promotion onpromotion promoted offer discount deal display flag holiday event is has price"
 DAY_OR_MONTH = re.compile(r"(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|q\d)", re.I)
 
 
@@ -60,8 +62,9 @@ def likely_target(numeric: list[Column]) -> str:
     """The column that looks most like what is measured; of equals, the last."""
 
     def rank(column: Column) -> tuple[bool, ...]:
-        varied = len(column.sample.cells.unique()) > 2
-        return varied, not is_id_name(column.name), not counts_rows(column), has_word(column.name, TARGET_WORDS)
+        varied, named = len(column.sample.cells.unique()) > 2, has_word(column.name, TARGET_WORDS)
+        measured = not is_id_name(column.name), not counts_rows(column), not has_word(column.name, DRIVER_WORDS)
+        return all(measured) and (varied or named), varied, *measured, named
 
     return max(reversed(numeric), key=rank).name
 

@@ -25,13 +25,14 @@ from chronocli.reading.infer.sentinels import choose_sentinels
 from chronocli.reading.infer.time import find_time, name_time
 from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.sheet import Sheet
-from chronocli.reading.table import FILE, Table
+from chronocli.reading.table import FILE, TITLE, Table
 from chronocli.series.clock import find_zone
 from chronocli.series.periods import period_of, usual_quiet
 from chronocli.series.schema import COUNT, HOLIDAY, TARGET, Roles, Schema
 from chronocli.settings import ReadSettings
 from chronocli.text import folded, listed
 
+INFLUX_QUERY = ("result", "table", "_start", "_stop")
 MOST_SHARED_CELLS = 50_000_000  # a column of a wide file is repeated for each target
 
 
@@ -43,7 +44,7 @@ def choose_schema(
         raise DataError(f"{table.name} {'has a header but no rows' if table.columns else 'is empty'}.")
     if settings.per and not settings.combine:
         raise UsageError("--per needs --combine mean, sum, last or count.")
-    if need_target and not settings.target and settings.combine != "count":
+    if need_target and not settings.target and settings.combine != "count" and len(table.turned) != 2:
         raise UsageError(f"--target is needed, to name what to forecast. {table.name} has {listed(table.columns)}.")
     chooser = Chooser(table, settings, label)
     chooser.choose_time(steps=channels)
@@ -94,8 +95,8 @@ class Chooser:
 
     def choose_time(self, steps: bool) -> None:
         sheet, settings, comma = self.sheet, self.schema.settings, self.schema.decimal_comma
-        if self.named["time"]:
-            self.update(time=name_time(self.table, self.named["time"], comma))
+        if names := self.named["time"] or list(self.table.turned[:1]):
+            self.update(time=name_time(self.table, names, comma))
         else:
             self.update(time=find_time(self.table, [*self.free, *self.named["known"]], comma, steps))
         self.take(self.schema.time.columns)
@@ -124,15 +125,21 @@ class Chooser:
             if name not in self.texts and np.isnan(self.table[name].sample.numbers()[0]).all()
         ]
         self.leave_out(dict.fromkeys(blank, "empty"))
+        if self._is_influx():
+            self.leave_out({name: "differs between queries" for name in self.free if name in INFLUX_QUERY})
         if self.free and self.schema.calendar:
             calendar = Calendar(self.sheet.times[1], self.rows, self.schema.decimal_comma)
             self.leave_out({name: why for name in self.free if (why := calendar.repeated_by(self.table[name]))})
+
+    def _is_influx(self) -> bool:
+        return {"table", "_time"} <= self.table.columns.keys()
 
     def choose_targets(self, channels: bool) -> None:
         """With none named, the likeliest column stands in, with any family such as `QTY_*` that it belongs to."""
         targets = self.named["target"] or [COUNT] * (self.schema.settings.combine == "count")
         if not targets:
-            numeric = [name for name in self.free if name not in self.texts]
+            numeric = [name for name in self.free if name in self.table.turned]
+            numeric = numeric or [name for name in self.free if name not in self.texts]
             if not numeric:
                 raise DataError(
                     f"{self.table.name} has no column of numbers; to count rows, pass --combine count --per 1h."
@@ -147,6 +154,8 @@ class Chooser:
 
     def choose_ids(self) -> None:
         ids, settings, target = self.named["id"], self.schema.settings, self.schema.targets[0]
+        if not ids and self._is_influx() and target == "_value":  # every other column is a tag
+            ids = [name for name in self.free if name not in (target, FILE, TITLE)]
         if not ids and (names := [name for name in self.free if name != target]):
             time = self.sheet.times[0]
             rows = rows_to_judge(time, self.rows)
@@ -154,7 +163,7 @@ class Chooser:
             if ids := find_ids(self.table, names, rows, time[rows], value, settings):
                 note(f"Series are told apart by {listed(ids)}; to choose other columns, pass --id.")
         self.update(ids=tuple(ids))
-        self.take([*ids, FILE])
+        self.take([*ids, FILE, TITLE])
         self.leave_out({name: "row number" for name in self.free if counts_rows(self.table[name])})
 
     def choose_channels(self) -> None:

@@ -1,13 +1,13 @@
 """Which columns hold the time."""
 
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pyarrow as pa
 
-from chronocli.errors import UsageError, note
-from chronocli.reading.cells import Column
-from chronocli.reading.dates import NO_TIME, ORDERS, parse_stamps
+from chronocli.errors import DataError, UsageError, note
+from chronocli.reading.cells import Column, as_text
+from chronocli.reading.dates import NO_TIME, ORDERS, ZONE_HOURS, parse_elapsed, parse_stamps
 from chronocli.reading.infer.names import has_word, is_time_name, part_named, words_of
 from chronocli.reading.infer.probe import COUNT_WORDS, Stamp, probe
 from chronocli.reading.table import Table
@@ -20,13 +20,16 @@ PARTS = ("stamp", "year", "quarter", "month", "week", "day", "day of year", "tim
 AFTER_YEAR = ("month", "day", "hour", "minute", "second")
 AFTER_DATE = ("hour", "hhmm", "minute", "second")
 PLAIN_NAMES = {"time", "timestamp", "datetime", "date", "ds"}
-CLOCK_NAMES = {"time", "timeofday", "hour", "hhmm", "zeit", "uhrzeit", "heure", "hora"}
+CLOCK_NAMES = {"time", "timeofday", "hour", "hhmm", "hrmn", "hourminute", "zeit", "uhrzeit", "heure", "hora"}
+ZONE_WORDS = {*ZONE_HOURS, "lst", "local", "hst", "akst", "ist"} - {"z", "wet", "west"}
 BOOKKEEPING_WORDS = "created updated modified ingested loaded exported inserted"
 
 
 def name_time(table: Table, names: list[str], comma: bool) -> TimeLayout:
     """The layout of the columns that --time names. Parts with no telling name go by their order."""
     if len(names) == 1:
+        if _is_elapsed(table[names[0]]):
+            return _layout({"stamp": names[0]}, "elapsed")
         stamp = probe(table[names[0]], comma, chosen=True)
         spelling = stamp.spelling if stamp else "text" if table[names[0]].holds_words else "number"
         return _layout({"stamp": names[0]}, spelling)
@@ -38,8 +41,11 @@ def name_time(table: Table, names: list[str], comma: bool) -> TimeLayout:
             part, spelling = "stamp", stamp.spelling
         elif _fits(table[name], "time"):
             part = "time"
+        elif part == "hour" and not _fits(table[name], part):
+            part = "hhmm"
         elif part is None:
-            ahead = AFTER_DATE if "stamp" in parts else AFTER_YEAR
+            whole_date = "stamp" in parts or "day of year" in parts or {"month", "day"} <= set(parts)
+            ahead = AFTER_YEAR[3:] if "hour" in parts and whole_date else AFTER_DATE if whole_date else AFTER_YEAR
             fitting = (each for each in ahead if each not in parts and _fits(table[name], each))
             part = next(fitting, None) if dated else "year"
         if part is None or part in parts:
@@ -59,11 +65,19 @@ def find_time(table: Table, free: list[str], comma: bool, steps: bool) -> TimeLa
         counts = [name for name in free if has_word(name, f"time {COUNT_WORDS}") and not table[name].holds_words]
         if steps and counts:
             return _layout({"stamp": counts[0]}, "number")
+        lengths = [name for name in probed if _is_elapsed(table[name]) and has_word(name, "time elapsed timestamp t")]
+        if lengths and not any(table[name].holds_words for name in hinted if name not in lengths):
+            return _layout({"stamp": lengths[0]}, "elapsed")
+        if unread := [name for name in hinted if table[name].holds_words and name not in lengths]:
+            cell = as_text(table[unread[0]].sample.cells)[0].as_py()[:40]
+            raise DataError(f"{table.name}: {cell!r} in {unread[0]} is no date that can be read; write 2024-01-31.")
         cure = f"if {counts[0]} counts steps, pass --time {counts[0]}" if counts else "name it with --time"
         raise UsageError(f"{table.name}: no column holds dates; {cure}. The columns are {listed(table.columns)}.")
     best = _best_stamp(table, stamps)
     others = [name for name in probed if name != best.name]
     named = {part: name for name in others[::-1] if (part := part_named(name)) not in (None, "year") and part}
+    after = {part_named(name): later for name, later in pairwise(free) if words_of(later) == ["mm"]}
+    named |= {part: after[before] for before, part in [("year", "month"), ("hour", "minute")] if before in after}
     named = {part: name for part, name in named.items() if _fits(table[name], part)}
     parts = (
         _first_run(named, ("month", "day"), ("day of year",), ("week",), ("quarter",))
@@ -87,7 +101,8 @@ def _within_the_day(table: Table, date: list[str], names: list[str], named: dict
     def distinct(columns: list[str]) -> int:
         return len(set(zip(*(table[name].cells[:20_000].to_pylist() for name in columns), strict=True)))
 
-    plain = [name for name in names if "".join(words_of(name)) in CLOCK_NAMES]
+    spelled = {name: [word for word in words_of(name) if word not in ZONE_WORDS] for name in names}
+    plain = [name for name in names if words_of(name) and "".join(spelled[name]) in {*CLOCK_NAMES, ""}]
     for name in [*plain, *names]:
         if _fits(table[name], "time") and (name in plain or distinct([*date, name]) > distinct(date)):
             return {"time": name}
@@ -103,10 +118,17 @@ def _layout(parts: dict[str, str], spelling: str) -> TimeLayout:
 
 
 def _fits(column: Column, part: str) -> bool:
-    if part == "time" and not column.holds_words:  # 12.30 is a price
+    if part == "time" and not column.holds_words and not pa.types.is_duration(column.cells.type):  # 12.30 is a price
         return False
     number = read_part(column.sample, part)
     return len(number) > 0 and bool(np.mean(~np.isnan(number)) >= 0.9)
+
+
+def _is_elapsed(column: Column) -> bool:
+    cells = column.sample.cells
+    if pa.types.is_duration(cells.type) or not column.is_text or not len(cells):
+        return pa.types.is_duration(cells.type)
+    return bool(np.mean(parse_elapsed(as_text(cells).combine_chunks()) != NO_TIME) >= 0.9)
 
 
 def _best_stamp(table: Table, stamps: list[Stamp]) -> Stamp:
