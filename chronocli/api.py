@@ -1,6 +1,5 @@
 """The commands as Python calls. Flags are keywords."""
 
-from collections.abc import Sequence
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from chronocli.analysis.evaluation_settings import BacktestSettings, CompareSett
 from chronocli.analysis.impute.settings import ImputeSettings
 from chronocli.errors import note
 from chronocli.forecasting.model import Data, Model
+from chronocli.forecasting.settings import PredictSettings
 from chronocli.parallel.settings import ParallelSettings
 from chronocli.reading.load import read_channels, read_readings
 from chronocli.represent.settings import EncoderSettings
@@ -127,12 +127,13 @@ def impute(data: Data, target: str | list[str], *, at: Data = None, **flags: Any
     return imputed.impute(data, at, *split_settings({"target": target, **flags}, ReadSettings, ImputeSettings)).table
 
 
-def report(model: Model, data: Data = None, *, series: str | Sequence[str] = (), known_from: Data = None) -> str:
-    """The HTML of the page that `chrono report` writes."""
+def report(model: Model, data: Data = None, *, at: Data = None, known_from: Data = None, **flags: Any) -> str:
+    """The HTML of the page that `chrono report` writes. Its flags are keywords, as for `predict`."""
     from chronocli.analysis.overview import overview
     from chronocli.display.page.document import page_text
 
-    return page_text(overview(model, data, [series] if isinstance(series, str) else series, known_from))
+    (settings,) = split_settings(flags, PredictSettings)
+    return page_text(overview(model, data, settings, at, known_from))
 
 
 def pretrain(data: Any, **flags: Any) -> "Embedder":

@@ -1,4 +1,4 @@
-"""Writes the made-up sample files beside this script: python sample_data/make.py"""
+"""Writes the synthetic sample files beside this script: python sample_data/make.py"""
 
 from pathlib import Path
 
@@ -67,6 +67,34 @@ def energy(rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
     return frame[:-48], frame[-48:].drop(columns="load")
 
 
+def offers(plans: pd.DataFrame) -> pd.DataFrame:
+    """Two plans for the shop's next two weeks: no promotion, or coffee on offer."""
+    none = plans.assign(**dict.fromkeys(plans.filter(like="PROMO_"), 0))
+    return pd.concat([none.assign(plan="no offer"), none.assign(PROMO_coffee=1, plan="coffee offer")])
+
+
+def weather_forecasts(rng: np.random.Generator, load: pd.DataFrame) -> pd.DataFrame:
+    """On each of the last ten mornings, the temperature of that day and the next, off by a little more each hour."""
+    frames = []
+    for issued in pd.date_range(end=load["time"].max().floor("D") + pd.Timedelta(hours=6), periods=10):
+        ahead = load[load["time"].between(issued, issued + pd.Timedelta(hours=42))]
+        guess = ahead["temperature"] + rng.normal(0, 0.25, len(ahead)).cumsum()
+        frames.append(pd.DataFrame({"time": ahead["time"], "issued": issued, "temperature": guess.round(1)}))
+    return pd.concat(frames)
+
+
+def revenue(rng: np.random.Generator) -> pd.DataFrame:
+    """Five years of monthly revenue of two products in two regions, which grows and peaks in December."""
+    months = pd.date_range(end="2025-02-01", periods=60, freq="MS")
+    course = 1.007 ** np.arange(60) * np.array(1 + 0.08 * np.sin(months.month / 6 * np.pi) + 0.2 * (months.month == 12))
+    sizes = {("East", "Licences"): 82, ("East", "Services"): 31, ("West", "Licences"): 54, ("West", "Services"): 47}
+    frames = []
+    for (region, product), size in sizes.items():
+        amounts = np.round(1000 * size * course * (1 + 0.03 * wander(rng, 60, 0.4))).astype(int)
+        frames.append(pd.DataFrame({"region": region, "product": product, "month": months, "revenue": amounts}))
+    return pd.concat(frames)
+
+
 def motion(rng: np.random.Generator) -> pd.DataFrame:
     """Thirty-six short recordings of three axes, each of one activity."""
     gaits = {"resting": (0.02, 0.1), "walking": (0.08, 1.0), "running": (0.17, 2.2)}
@@ -81,15 +109,18 @@ def motion(rng: np.random.Generator) -> pd.DataFrame:
 
 
 def samples() -> dict[str, pd.DataFrame]:
-    rngs = np.random.default_rng(0).spawn(5)
+    rngs = np.random.default_rng(0).spawn(7)
     (sales, plans), (load, weather) = shop(rngs[1]), energy(rngs[3])
     return {
         "parking.csv": parking(rngs[0]),
         "shop.csv": sales,
         "shop_plans.csv": plans,
+        "shop_offers.csv": offers(plans),
+        "revenue.csv": revenue(rngs[5]),
         "disk.csv": disk(rngs[2]),
         "energy.csv": load,
         "energy_weather.csv": weather,
+        "energy_vintages.csv": weather_forecasts(rngs[6], load),
         "motion.csv": motion(rngs[4]),
     }
 

@@ -1,6 +1,6 @@
 """Everything that the HTML report shows, for a bounded number of series."""
 
-from collections.abc import Sequence
+import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,23 +9,24 @@ from chronocli.analysis.anomalies.detect import find_anomalies
 from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.explain.summary import Explanation, explain, readings_to_show
-from chronocli.errors import UsageError
+from chronocli.errors import ChronoNote, ChronoWarning, DataError, warn
 from chronocli.forecasting.forecast import Forecast
+from chronocli.forecasting.joint.answer import ALL
 from chronocli.forecasting.joint.settings import JointSettings
 from chronocli.forecasting.model import Data, Model
-from chronocli.forecasting.request import Request
+from chronocli.forecasting.request import Request, chosen_series
 from chronocli.forecasting.settings import PredictSettings
 from chronocli.progress import Progress
-from chronocli.reading.infer.names import matches
-from chronocli.series.merge import readings_of
-from chronocli.series.naming import name_few, series_title
+from chronocli.scoring.totals import descriptions
+from chronocli.series.merge import match_keys, readings_of
+from chronocli.series.naming import name_series
 from chronocli.series.readings import Readings
-from chronocli.series.schema import Schema
-from chronocli.series.spacing import last_read, typical_spacing
-from chronocli.text import folded, suggestion
+from chronocli.series.schema import TARGET
+from chronocli.series.spacing import typical_spacing
 
 MOST_SERIES, FEWEST_SERIES = 100, 10
 FORECAST_ROWS = 50_000  # a long horizon leaves room for fewer series
+SUMMED_ROWS, MOST_GROUPS, MOST_LEVELS = 250_000, 20, 3  # of the totals
 WATCHED_ROWS, MOST_WATCHED = 30_000, 10_000  # the readings scored for anomalies: in all, and of one series
 
 
@@ -35,51 +36,77 @@ class Overview:
     readings: Readings  # all series
     shown: Readings  # those of the picker
     forecast: Forecast  # of the series shown
-    findings: Findings  # in their latest readings
+    totals: Forecast | None  # over the horizon, by level; None if there is too much to sum
+    cautions: list[str]  # the forecast's warnings, which whoever opens the page has not seen
+    findings: Findings  # in the latest readings of the series shown
 
 
 def overview(
-    model: Model,
-    data: Data,
-    patterns: Sequence[str],
-    known_from: Data,
-    progress: Progress | None = None,
+    model: Model, data: Data, settings: PredictSettings, at: Data, known_from: Data, progress: Progress | None = None
 ) -> Overview:
     report = progress or (lambda share: None)
+    settings = replace(settings, level=(), quantiles=())  # the page has its own bands
+    request = Request.read(model.schema, settings, JointSettings(), at, known_from, fresh=data is not None)
     readings = readings_to_show(model, data)
-    shown = readings_of(readings, _series_to_show(model, readings, patterns))
-    request = Request.read(model.schema, PredictSettings(), JointSettings(), None, known_from, fresh=data is not None)
-    forecast = model.forecast(shown, replace(request, latest=int(last_read(readings).max())))
-    explanation = explain(model, readings, lambda share: report(0.5 * share))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        shown, forecast, totals = _forecasts(model, readings, request)
+    said = {str(each.message): each for each in caught if issubclass(each.category, ChronoWarning | ChronoNote)}
+    for each in said.values():
+        warnings.warn(each.message, stacklevel=2)
+    cautions = [text for text, each in said.items() if issubclass(each.category, ChronoWarning)]
+    explanation = explain(model, readings, lambda share: report(0.8 * share))
     findings = find_anomalies(
-        _latest(shown), model.schema, model, AnomalySettings(), lambda share: report(0.5 + 0.5 * share)
+        _latest(shown), model.schema, model, AnomalySettings(), lambda share: report(0.8 + 0.2 * share)
     )
-    return Overview(explanation, readings, shown, forecast, findings)
+    return Overview(explanation, readings, shown, forecast, totals, cautions, findings)
 
 
-def series_names(readings: Readings, schema: Schema) -> list[str]:
-    return [series_title(key, schema) for key in readings.keys.to_numpy().tolist()]
+def _forecasts(model: Model, history: Readings, request: Request) -> tuple[Readings, Forecast, Forecast | None]:
+    at = request.at
+    wanted = chosen_series(history.keys, model.schema, request.settings.series)
+    wanted &= np.bincount(history.series, np.isfinite(history.value), len(wanted)) > 0
+    if at is not None:
+        wanted &= match_keys(history.keys, at.keys) >= 0
+        if len(unknown := at.unknown_keys(history.keys)):
+            warn(f"With no history, and so not on the page: {name_series(unknown)}.")
+    if not wanted.any():
+        raise DataError("None of the series that are asked for has a reading to show.")
+    spacing = max(typical_spacing(history), 1)
+    each = max(int(model.forecaster.horizon.length(spacing)) // spacing, 1) * len(request.scenarios())  # rows a series
+    size = np.bincount(history.series, np.abs(np.nan_to_num(history.value)), len(wanted))
+    shown = wanted.copy()
+    shown[
+        np.argsort(np.where(wanted, -size, 1), kind="stable")[
+            np.clip(FORECAST_ROWS // each, FEWEST_SERIES, MOST_SERIES) :
+        ]
+    ] = False
+    forecast, totals = model.forecast(history, replace(request, chosen=shown)), None
+    if each * wanted.sum() <= SUMMED_ROWS and each <= FORECAST_ROWS and len(forecast.answer.time):
+        joint = _levels(readings_of(history, wanted))
+        with warnings.catch_warnings():  # the same ones, but for the series that are not shown
+            warnings.simplefilter("ignore")
+            totals = model.forecast(history, replace(request, joint=joint, chosen=wanted))
+    return readings_of(history, shown), forecast, totals
+
+
+def _levels(readings: Readings) -> JointSettings:
+    """All series, the groups of each text column that makes a few, and the series themselves if they are few."""
+    count, groups = readings.series_count, descriptions(readings).select_dtypes(exclude="number")
+    levels = [
+        name for name, column in groups.items() if 1 < column.nunique(dropna=False) <= min(MOST_GROUPS, count - 1)
+    ]
+    unlike = TARGET in readings.keys and readings.keys.shape[1] > 1  # two targets of one id are two quantities
+    levels = [
+        *([TARGET] if unlike else [ALL]),
+        *[name for name in levels if not (unlike and name == TARGET)][:MOST_LEVELS],
+    ]
+    if count == 1 or (groups == ALL).any(axis=None):
+        return JointSettings(mean=True, total="horizon")
+    return JointSettings(mean=True, total="horizon", sum_by=tuple(map(str, levels)), with_series=count <= MOST_GROUPS)
 
 
 def _latest(shown: Readings) -> Readings:
     read = shown.take(np.isfinite(shown.value))
     each = min(WATCHED_ROWS // read.series_count, MOST_WATCHED)
     return read.take(np.arange(len(read)) >= read.offsets[read.series + 1] - each)
-
-
-def _series_to_show(model: Model, readings: Readings, patterns: Sequence[str]) -> np.ndarray:
-    """Of those that match and have a reading, the ones with the largest sum of absolute readings."""
-    read = np.isfinite(readings.value)
-    series = np.flatnonzero(np.bincount(readings.series, read))
-    if patterns:
-        names, wanted = np.array(series_names(readings, model.schema), object)[series], []
-        for pattern in patterns:
-            wanted.append([folded(name) == folded(pattern) or matches(pattern, name) for name in names])
-            if not any(wanted[-1]):
-                hint = suggestion(pattern, names)
-                raise UsageError(f"--series {pattern}: no such series among {name_few(names)}.{hint}")
-        series = series[np.any(wanted, 0)]
-    spacing = max(typical_spacing(readings), 1)
-    room = FORECAST_ROWS * spacing // int(model.forecaster.horizon.length(spacing))
-    size = np.bincount(readings.series, np.where(read, np.abs(readings.value), 0))[series]
-    return np.sort(series[np.argsort(-size, kind="stable")[: np.clip(room, FEWEST_SERIES, MOST_SERIES)]])

@@ -50,7 +50,9 @@ class Forecast:
     request: Request
     history: Readings
     answer: Answer
-    line: np.ndarray | None = None  # the row of --at behind each row of the answer, if that is of single readings
+    # If the answer is of single readings, for each of its rows:
+    line: np.ndarray | None = None  # the row of --at that asked for it
+    known: pd.DataFrame | None = None  # the known columns that it was forecast with
 
     def table(self) -> pd.DataFrame:
         answer, clock = self.answer, self.schema.clock(self.history)
@@ -91,12 +93,12 @@ def make_forecast(
     dependence: Mapping[str, Any],
 ) -> Forecast:
     settings, joint = request.settings, request.joint
-    if request.at is not None:
+    if request.at is not None and request.chosen is None:
         history = with_unread_series(history, request.at, schema)
-    chosen = chosen_series(history.keys, schema, settings.series)
+    chosen = chosen_series(history.keys, schema, settings.series) if request.chosen is None else request.chosen
     if settings.fail_if_older is not None:
         check_fresh(history if chosen.all() else readings_of(history, chosen), schema, settings.fail_if_older)
-    answers, lines = [], []
+    answers, lines, known = [], [], []
     for name, plan in request.scenarios().items():
         posed = pose_queries(history, schema, forecaster, plan, chosen)
         readings = posed.readings
@@ -110,6 +112,7 @@ def make_forecast(
             answered.keys.insert(0, settings.scenario, name)
         answers.append(answered)
         lines.append(posed.line)
+        known.append(readings.columns[list(schema.roles.known)].take(posed.queries.row))
     answered, line = Answer.joined(answers), np.concatenate(lines)
     if request.at is not None and not len(line) and request.latest is None:
         raise nothing_to_forecast(request.at)
@@ -119,7 +122,7 @@ def make_forecast(
     if joint.adds_up or joint.when:
         return Forecast(schema, request, history, answered)
     order = np.argsort(line, kind="stable")
-    return Forecast(schema, request, history, answered.take(order) if len(answers) > 1 else answered, line[order])
+    return Forecast(schema, request, history, answered.take(order), line[order], pd.concat(known).take(order))
 
 
 def _answered(posed: Posed, quantiles: np.ndarray) -> np.ndarray:

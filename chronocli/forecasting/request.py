@@ -37,6 +37,7 @@ class Request:
     known_from: FutureRows | None = None
     fresh: bool = False  # the history is a given DATA, not the stored one
     latest: int | None = None  # the last reading of all DATA, if the history is only a batch of it
+    chosen: np.ndarray | None = None  # whether each series is wanted, in place of --series
 
     @classmethod
     def read(

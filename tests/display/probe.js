@@ -22,9 +22,11 @@ const pause = () => new Promise((done) => setTimeout(done, 100));
       history: [...layer("history").y],
       forecast: [...layer("forecast").y],
       band: layer("bands").ys80.flat(),
+      past: [...layer("past").y].filter(Number.isFinite),
+      known: [...layer("known0").y],
       marks: [...layer("anomalies").y],
       heat: [...layer("heat").mean],
-      darkest: charts[2].right[0].color_mapper.metrics.max,
+      darkest: charts.find((chart) => chart.right.length).right[0].color_mapper.metrics.max,
       view: [x_range.end, y_range.start, y_range.end],
       alarms: document.querySelector("[data-series]:not([hidden])").textContent,
     });

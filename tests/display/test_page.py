@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -45,10 +46,12 @@ def test_the_picker_shows_each_series_and_hostile_names_stay_text(tmp_path):
     seen = in_a_browser(page, tmp_path)
 
     assert (seen["faults"], seen.get("ran"), seen["charts"]) == ([], None, 7)
-    assert f"Forecast of {TARGET}" in seen["text"] and f"without the coming values of {KNOWN}" in seen["text"]
-    assert [series["name"] for series in seen["series"]] == SITES
-    for series in seen["series"]:
-        values, ahead = frame[TARGET][frame["site"] == series["name"]], forecast[forecast["site"] == series["name"]]
+    assert f"Forecast of {TARGET}" in seen["text"] and f"with no value of {KNOWN}" in seen["text"]
+    assert [series["name"] for series in seen["series"]] == [f"site: {site}" for site in SITES]
+    for site, series in zip(SITES, seen["series"], strict=True):
+        values, ahead = frame[TARGET][frame["site"] == site], forecast[forecast["site"] == site]
+        assert series["known"] == pytest.approx(frame[KNOWN][frame["site"] == site].tolist())
+        assert len(series["past"]) >= 24 and np.median(series["past"]) == pytest.approx(values.median(), abs=8)
         assert series["history"] == values.tolist()
         assert series["forecast"] == pytest.approx(ahead["forecast"].tolist(), abs=0.01)
         assert series["band"] == pytest.approx([*ahead["lo80"], *ahead["hi80"][::-1]], abs=0.01)
@@ -57,7 +60,7 @@ def test_the_picker_shows_each_series_and_hostile_names_stay_text(tmp_path):
         end, low, high = series["view"]
         assert end >= ahead["time"].max().timestamp() * 1000 and 0 < ahead["lo95"].min() - low < 20
         assert high > ahead["hi95"].max()
-        assert (900 in series["marks"]) == ("900" in series["alarms"]) == (series["name"] == SITES[1])
+        assert (900 in series["marks"]) == ("900" in series["alarms"]) == (site == SITES[1])
 
 
 def test_the_page_stays_under_5_mb(monkeypatch):
@@ -74,7 +77,27 @@ def test_series_can_be_chosen_and_data_given(trained):
     write("new.csv", two_sites(PAST + pd.Timedelta(days=7)))
     assert trained("report new.csv --series 'PI*' --output a.html").status == 0
     page = Path("a.html").read_text("utf-8")
-    assert "<option>pier</option>" in page and "<option>mill" not in page and "to 2023-10-01T23:00:00" in page
+    assert (
+        "<option>site: pier</option>" in page and "<option>site: mill" not in page and "to 2023-10-01T23:00:00" in page
+    )
+
+
+def test_plans_stand_side_by_side_in_the_totals_of_each_level():
+    days = pd.date_range("2023-10-02", periods=93)
+    offer = np.random.default_rng(0).integers(0, 2, len(days))
+    shops = pd.DataFrame({"shop": ["a", "b", "c"], "town": ["Ely", "Ely", "Rye"], "usual": [100, 200, 400]})
+    rows = shops.merge(pd.DataFrame({"day": days, "offer": offer}), "cross")
+    rows["sold"] = rows.pop("usual") + 50 * rows["offer"] + noise(len(rows))
+    model = chronocli.train(rows, "sold", id="shop", known="offer", holidays="GB", horizon="2d", steps=0)
+    plans = pd.DataFrame(
+        {"day": days[[-2, -1] * 2] + pd.Timedelta(days=2), "offer": [0, 0, 1, 1], "plan": list("xxyy")}
+    )
+    page = chronocli.report(model, at=plans, scenario="plan")
+    cells = re.findall(r"<t[dh][^>]*>([^<]*)<", page.partition("<h2>Totals")[2].partition("</table>")[0])
+    table = {cells[at]: cells[at + 1 : at + 5 : 2] for at in range(0, len(cells), 5)}
+    assert table.pop("") == ["x", "y"] and "Christmas Day" in page and "town: Rye, shop: c" in table
+    for label, expected in {"All series": [1400, 1700], "town: Ely": [600, 800]}.items():
+        assert [float(cell.replace(",", "")) for cell in table[label]] == pytest.approx(expected, rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import numpy as np
 from bokeh.models import (
     BasicTickFormatter,
     ColumnDataSource,
+    CustomJSTickFormatter,
     HoverTool,
     LinearColorMapper,
     Range1d,
@@ -20,36 +21,61 @@ from chronocli.schedule.patterns import WEEKDAYS
 from chronocli.scoring.metrics import INTERVALS, Report
 
 INK, BLUE, ORANGE, RED, GREY = "#334155", "#2563eb", "#ea580c", "#dc2626", "#b6bfcc"
+PLAN_COLOURS = [BLUE, "#059669", "#9333ea", "#db2777", "#ca8a04", "#0891b2"]
+HOLIDAY_COLOUR = "#fde68a"
+MARGIN = 64  # beside the charts that share a time axis, so that they line up
 PALETTES = {"readings": Blues256[230::-1], "deviations": Oranges256[230::-1]}
 DIGITS, ALL_DIGITS = "{%.6g}", "{%.12g}"
+SHORT_NUMBERS = """const notation = ticks.some((each) => Math.abs(each) >= 1e5) ? "compact" : "standard";
+return tick.toLocaleString("en", {notation, maximumSignificantDigits: 12});"""
 
 
 def forecast_chart(layers: Mapping[str, ColumnDataSource], calendar: bool) -> Any:
-    """The picker's script swaps the layers' data and sets both ranges."""
-    axis, tools = "datetime" if calendar else "linear", "xpan,xwheel_zoom,reset,save"
-    chart = _chart(380, x_axis_type=axis, x_range=Range1d(), y_range=Range1d(), tools=tools, toolbar_location="right")
+    """The picker's script swaps the layers' data and sets both ranges. The legend is in the HTML."""
+    chart = _time_chart(360, calendar, x_range=Range1d(), y_range=Range1d(), tools="xpan,xwheel_zoom,reset,save")
+    chart.toolbar_location = "above"
+    if "holidays" in layers:
+        look = {"source": layers["holidays"], "color": HOLIDAY_COLOUR, "alpha": 0.6}
+        chart.add_tools(HoverTool(renderers=[chart.vstrip("x0", "x1", **look)], tooltips="@name", visible=False))
     for level, alpha in (("95", 0.13), ("80", 0.25)):
-        band = {"color": BLUE, "fill_alpha": alpha, "line_alpha": alpha, "legend_label": f"{level}% interval"}
+        band = {"color": BLUE, "fill_alpha": alpha, "line_alpha": alpha}
         chart.patches("xs", f"ys{level}", source=layers["bands"], **band)
-    looks = {"history": ("readings", INK, 1.2), "forecast": ("forecast", BLUE, 2)}
+    looks = {
+        "history": ("readings", INK, 1.2),
+        "past": ("past forecast", ORANGE, 1.2),
+        "forecast": ("forecast", BLUE, 2),
+    }
+    looks |= {f"plan{number}": ("forecast", colour, 2) for number, colour in enumerate(PLAN_COLOURS)}
     intervals = [(f"{level}%", f"@lo{level}{ALL_DIGITS} to @hi{level}{ALL_DIGITS}") for level in INTERVALS]
-    for name, (label, colour, width) in looks.items():
-        look = {"source": layers[name], "color": colour, "legend_label": label}
-        line = chart.line("x", "y", line_width=width, line_join="round", **look)
+    for name in filter(layers.__contains__, looks):
+        label, colour, width = looks[name]
+        look = {"source": layers[name], "color": colour}
+        dash = "dashed" if name.startswith("plan") else "solid"  # so that a plan hides no equal one
+        line = chart.line("x", "y", line_width=width, line_join="round", line_dash=dash, **look)
         chart.scatter("x", "y", size=1.5 * width, line_width=0, **look)  # a lone point makes no line
         tips = [("time", "@x{%F %T}" if calendar else f"@x{ALL_DIGITS}"), (label, f"@y{ALL_DIGITS}")]
         hover = _hover(chart, line, tips + intervals * (name == "forecast"), layers[name])
-        hover.mode, hover.formatters["@x"] = "vline", "datetime" if calendar else "printf"
-    marks = {"size": 9, "fill_alpha": 0, "line_color": RED, "line_width": 2, "legend_label": "anomaly"}
+        hover.formatters["@x"] = "datetime" if calendar else "printf"
+        hover.mode = "vline" if name in ("history", "forecast") else "mouse"
+    marks = {"size": 9, "fill_alpha": 0, "line_color": RED, "line_width": 2}
     chart.scatter("x", "y", source=layers["anomalies"], **marks)
-    chart.yaxis.formatter = _plain_numbers()
-    return _with_legend(chart)
+    return chart
+
+
+def known_chart(layers: Mapping[str, ColumnDataSource], name: str, window: Range1d, calendar: bool) -> Any:
+    """A known column: what it was, and what each plan makes it."""
+    chart = _time_chart(70, calendar, x_range=window)
+    chart.xaxis.visible, chart.yaxis.ticker.desired_num_ticks = False, 2
+    colours = {name: INK} | {f"{name}plan{number}": colour for number, colour in enumerate(PLAN_COLOURS)}
+    for layer in filter(layers.__contains__, reversed(colours)):
+        chart.step("x", "y", source=layers[layer], color=colours[layer], mode="center", line_width=1.5)
+    return chart
 
 
 def range_chart(history: ColumnDataSource, window: Range1d, calendar: bool) -> Any:
     """The whole history, with a window to drag."""
-    axis = "datetime" if calendar else "linear"
-    chart = _chart(100, x_axis_type=axis, y_axis_type=None, x_range=Range1d(), y_range=Range1d())
+    chart = _time_chart(90, calendar, x_range=Range1d(), y_range=Range1d())
+    chart.yaxis.visible = chart.ygrid.visible = False
     chart.line("x", "y", source=history, color=INK, alpha=0.55)
     chart.add_tools(tool := RangeTool(x_range=window))
     tool.overlay.update(fill_color=BLUE, fill_alpha=0.1, use_handles=False)
@@ -92,15 +118,6 @@ def coverage_chart(by_lead: Report) -> Any:
     return _with_legend(chart)
 
 
-def loss_chart(losses: list[dict[str, float]]) -> Any:
-    chart, steps = _chart(270, x_axis_label="training step"), [loss["step"] for loss in losses]
-    for curve, colour in (("train", INK), ("validation", BLUE)):
-        look = {"x": steps, "y": [loss[curve] for loss in losses], "color": colour, "legend_label": curve}
-        chart.line(line_width=2, **look)
-        chart.scatter(size=5, **look)
-    return _with_legend(chart)
-
-
 def _by_lead(by_lead: Report, *names: str, times: float = 1) -> ColumnDataSource:
     columns = {name: times * np.array([row[name] for row in by_lead.values()], float) for name in names}
     return ColumnDataSource({"lead": list(by_lead), **columns})
@@ -113,6 +130,12 @@ def _chart(height: int, **options: Any) -> Any:
     chart.grid.grid_line_color, chart.xgrid.visible = "#eef1f5", False
     chart.axis.axis_line_color = chart.axis.major_tick_line_color = GREY
     chart.axis.minor_tick_line_color, chart.axis.axis_label_text_font_style = None, "normal"
+    return chart
+
+
+def _time_chart(height: int, calendar: bool, **options: Any) -> Any:
+    chart = _chart(height, x_axis_type="datetime" if calendar else "linear", min_border_left=MARGIN, **options)
+    chart.yaxis.formatter = CustomJSTickFormatter(code=SHORT_NUMBERS)
     return chart
 
 

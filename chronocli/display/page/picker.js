@@ -24,23 +24,24 @@ function setRange(range, [low, high], margin) {
 function fitHeight() {
   const { start, end } = chart.x_range;
   const inView = (data, name) => finite(data[name].filter((_, at) => start <= data.x[at] && data.x[at] <= end));
-  const { history, forecast } = layers;
-  const values = [...inView(history.data, "y"), ...inView(forecast.data, "lo95"), ...inView(forecast.data, "hi95")];
+  const lines = Object.keys(layers).filter((name) => /^(history|past|plan)/.test(name));
+  const values = lines.flatMap((name) => inView(layers[name].data, "y"));
+  values.push(...inView(layers.forecast.data, "lo95"), ...inView(layers.forecast.data, "hi95"));
   if (values.length) setRange(chart.y_range, extent(values), 0.05);
 }
 
 function show() {
   const series = stored[picker.selectedIndex];
-  for (const [name, source] of Object.entries(series)) layers[name].data = { ...layers[name].data, ...source.data };
-  layers.bands.data = bands(series.forecast.data);
-  chart.above[0].items.at(-1).visible = series.anomalies.data.x.length > 0; // in the legend
+  for (const [name, columns] of Object.entries(series)) layers[name].data = { ...layers[name].data, ...columns };
+  layers.bands.data = bands(series.forecast);
+  for (const key of document.querySelectorAll("[data-layer]")) key.hidden = !series[key.dataset.layer].x.length;
 
   // The window opens on four horizons before the forecast, and on a few dozen readings at least.
-  const past = finite(series.history.data.x);
-  const [first, last] = extent([...past, ...series.forecast.data.x]);
+  const past = finite(series.history.x);
+  const [first, last] = extent([...past, ...finite(series.forecast.x)]);
   const opening = Math.min(past.at(-1) - 4 * (last - past.at(-1)), past.at(-40) ?? first);
   setRange(whole.x_range, [first, last], 0.01);
-  setRange(whole.y_range, extent(finite(series.history.data.y)), 0.05);
+  setRange(whole.y_range, extent(finite(series.history.y)), 0.05);
   setRange(chart.x_range, [Math.max(opening, first), last], 0.01);
   chart.x_range.setv({ reset_start: chart.x_range.start, reset_end: chart.x_range.end });
   fitHeight();

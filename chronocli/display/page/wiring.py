@@ -11,7 +11,7 @@ from bokeh.models import ColumnDataSource, CustomJS
 from chronocli.analysis.explain.heat_map import cell_means
 from chronocli.analysis.overview import Overview
 from chronocli.display.page import charts
-from chronocli.display.page.points import series_points
+from chronocli.display.page.points import drawn_known, holiday_points, series_points
 
 
 def wired_charts(overview: Overview) -> dict[str, Any]:
@@ -25,7 +25,11 @@ def wired_charts(overview: Overview) -> dict[str, Any]:
 
     layers = {name: ColumnDataSource(dict(columns), name=name) for name, columns in stored[0].items()}
     layers["bands"] = ColumnDataSource({"xs": [], "ys80": [], "ys95": []}, name="bands")
+    if holidays := holiday_points(overview):
+        layers["holidays"] = ColumnDataSource(dict(holidays), name="holidays")
     drawn = {"forecast": charts.forecast_chart(layers, calendar)}
+    for name in (f"known{place}" for place in range(len(drawn_known(overview)))):
+        drawn[name] = charts.known_chart(layers, name, drawn["forecast"].x_range, calendar)
     drawn["range"] = charts.range_chart(layers["history"], drawn["forecast"].x_range, calendar)
     if heat:
         drawn["heat"] = charts.heat_chart(layers["heat"], heat.across, "readings")
@@ -37,11 +41,8 @@ def wired_charts(overview: Overview) -> dict[str, Any]:
             misses = np.abs(scored.outcomes.forecast - scored.outcomes.truth)
             means = cell_means(scored.readings.clock[scored.row], misses, heat.across)
             drawn["misses"] = charts.heat_chart(ColumnDataSource({"mean": means.ravel()}), heat.across, "deviations")
-    if explanation.model.losses:
-        drawn["losses"] = charts.loss_chart(explanation.model.losses)
 
-    sources = [{name: ColumnDataSource(dict(columns)) for name, columns in series.items()} for series in stored]
-    names = {"stored": sources, "layers": layers, "chart": drawn["forecast"], "whole": drawn["range"]}
+    names = {"stored": stored, "layers": layers, "chart": drawn["forecast"], "whole": drawn["range"]}
     script = files(__package__).joinpath("picker.js").read_text(encoding="utf-8")
     document = Document()
     for chart in drawn.values():

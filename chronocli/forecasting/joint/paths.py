@@ -15,6 +15,7 @@ from chronocli.series.readings import Readings
 
 MOST_PATHS, FEWEST_PATHS = 2000, 200
 MOST_SCORES = 10_000_000  # held for one series; a long forecast gets fewer paths
+MOST_VALUES = 100_000_000  # drawn for one group; so does a sum of very many rows
 CHUNK = 64_000  # values worked on at once, which fit the processor's cache
 OWN_SEED, COMMON_SEED = 0, 1
 
@@ -37,7 +38,7 @@ def sample_paths(
     for rows in cells.rows.groupby("group").indices.values():
         members = np.split(rows, np.flatnonzero(np.diff(series[rows])) + 1)
         slots, step = np.unique(slot[rows], return_inverse=True)
-        paths = _path_count(max(len(slots), *map(len, members)))
+        paths = _path_count(max(len(slots), *map(len, members)), len(rows))
         first, stop = cell[rows].min(), cell[rows].max() + 1
         sums = np.repeat(already[first:stop, None], paths, axis=1)
         if len(members) > 1:
@@ -56,13 +57,13 @@ def sample_paths(
         yield slice(first, stop), sums
 
 
-def _path_count(steps: int) -> int:
+def _path_count(steps: int, rows: int) -> int:
     if steps * FEWEST_PATHS > MOST_SCORES:
         raise UsageError(
             f"Totals and crossings take at most {MOST_SCORES // FEWEST_PATHS:,} times a series, and this asks for "
             f"{steps:,}. Shorten --horizon, or widen --every."
         )
-    return min(MOST_PATHS, MOST_SCORES // steps // 2 * 2)
+    return min(MOST_PATHS, MOST_SCORES // steps, max(MOST_VALUES // rows, FEWEST_PATHS)) // 2 * 2
 
 
 def _mirrored_order(paths: int, seed: int) -> np.ndarray:
