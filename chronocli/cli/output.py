@@ -30,7 +30,7 @@ def check_apart(output: Path, source: Path) -> None:
     clash = output.resolve() == source.resolve() and not is_stream(output)
     with suppress(OSError, DataError):  # an input that cannot be read is reported when it is read
         if output.is_file() and source.is_dir():
-            from chronocli.reading.formats.sources import files_in
+            from chronocli.reading.formats.folders import files_in
 
             clash = any(map(output.samefile, files_in(source)))
         elif output.is_file():

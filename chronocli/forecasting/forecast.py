@@ -26,6 +26,7 @@ from chronocli.series.merge import match_keys, readings_of
 from chronocli.series.naming import name_series
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import Schema
+from chronocli.series.side_tables import zero_if_closed
 from chronocli.series.spacing import NEVER, last_read
 
 
@@ -35,13 +36,13 @@ def levels_for(request: Request) -> list[float]:
 
 
 def within_bounds(values: np.ndarray, readings: Readings, rows: np.ndarray, schema: Schema) -> np.ndarray:
-    """Keeps (row, level) values inside --min and --max. A blank bound holds nothing back."""
+    """Keeps (row, level) values inside --min and --max, and at 0 while closed. A blank bound holds nothing back."""
     bounds = [(np.fmax, schema.floor, schema.settings.min), (np.fmin, schema.ceiling, schema.settings.max)]
     for keep, column, number in bounds:
         if column is not None or number is not None:
             bound = readings.columns[column].to_numpy()[rows, None] if column else float(str(number))
             values = np.where(np.isnan(values), np.nan, keep(values, bound))
-    return values
+    return zero_if_closed(values, readings, rows)
 
 
 @dataclass(frozen=True, eq=False)

@@ -78,7 +78,7 @@ def test_series_can_be_chosen_and_data_given(trained):
     assert trained("report new.csv --series 'PI*' --output a.html").status == 0
     page = Path("a.html").read_text("utf-8")
     assert (
-        "<option>site: pier</option>" in page and "<option>site: mill" not in page and "to 2023-10-01T23:00:00" in page
+        "<option>site: pier</option>" in page and "<option>site: mill" not in page and "to 2023-10-01 23:00:00" in page
     )
 
 
@@ -101,7 +101,7 @@ def test_plans_stand_side_by_side_in_the_totals_of_each_level():
 
 
 @pytest.mark.parametrize(
-    ("flags", "advice"), [("--series dock", "mill, pier"), ("--output model.chrono", "end the name with .html")]
+    ("flags", "advice"), [("--series dock", "mill, pier"), ("--output a.csv", "end the name with .html")]
 )
 def test_wrong_calls(trained, flags, advice):
     run = trained(f"report {flags}")

@@ -10,6 +10,7 @@ from bokeh.models import (
     CustomJSTickFormatter,
     HoverTool,
     LinearColorMapper,
+    NoOverlap,
     Range1d,
     RangeTool,
 )
@@ -129,6 +130,7 @@ def _chart(height: int, **options: Any) -> Any:
     chart.toolbar.logo, chart.outline_line_color = None, None
     chart.grid.grid_line_color, chart.xgrid.visible = "#eef1f5", False
     chart.axis.axis_line_color = chart.axis.major_tick_line_color = GREY
+    chart.xaxis.major_label_policy = NoOverlap(min_distance=8)
     chart.axis.minor_tick_line_color, chart.axis.axis_label_text_font_style = None, "normal"
     return chart
 
