@@ -1,25 +1,22 @@
-"""The NAB standard score of `anomalies`, with one threshold for all files and no look-ahead.
+"""The NAB standard score of `anomalies` at its default setting, on each file alone.
 
     python -m benchmarks.nab DATA_FOLDER [forecast|trep]
 
-Rows keep their order in the file, so a stamp that steps back counts as the one before it. NAB scores the files' rows,
-and an alarm for a silence is none of them. The last column counts each at the next reading.
+Settings were chosen on every other file in the order of their names, starting with the first. The rest are held out.
+NAB scores the files' rows, and an alarm for a silence is none of them, so those are counted apart.
 """
 
 import json
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.anomalies.detect import Watch, watch
-from chronocli.analysis.anomalies.settings import AnomalySettings
-from chronocli.series.readings import Readings
-from chronocli.series.schema import Schema
+import chronocli
 
-TO_BEAT = 67.2  # Numenta HTM on these files, at its best threshold
-THRESHOLDS = np.arange(40, 62, 2) / 100
+TO_BEAT, MOST_FALSE = 74.2, 154  # ARTime on these files
 FALSE_ALARM = 0.11
 
 Window = tuple[int, int]  # its first and last row
@@ -33,7 +30,8 @@ def worth(position: float) -> float:
 def raw_score(alarms: np.ndarray, windows: list[Window], rows: int) -> tuple[float, int, int]:
     """One file's sum, the windows that were hit, and the false alarms."""
     alarms = np.unique(alarms[alarms >= min(int(0.15 * rows), 750)]).tolist()
-    earned, costs = {}, []
+    earned: dict[int, float] = {}
+    costs = []
     for alarm in alarms:
         begun = [window for window in windows if window[0] <= alarm]
         if not begun:
@@ -47,36 +45,27 @@ def raw_score(alarms: np.ndarray, windows: list[Window], rows: int) -> tuple[flo
     return sum(earned.values()) - (len(windows) - len(earned)) + sum(costs), len(earned), len(costs)
 
 
-def watch_file(path: Path, spans: list[list[str]], settings: AnomalySettings) -> tuple[Watch, list[Window]]:
-    table = pd.read_csv(path, parse_dates=["timestamp"])
-    inside = [np.flatnonzero(table["timestamp"].between(*span)) for span in spans]
-    time = table["timestamp"].cummax().to_numpy("M8[us]").view(np.int64)
-    keys, offsets = pd.DataFrame(index=range(1)), np.array([0, len(time)])
-    readings = Readings(keys, offsets, time, time, table["value"].to_numpy(float), table[[]])
-    return watch(readings, Schema(targets=("value",)), None, settings), [(rows[0], rows[-1]) for rows in inside]
+def file_score(path: Path, spans: list[list[str]], method: str) -> list[float]:
+    """The raw score, the windows hit, the false alarms, the silences and the windows."""
+    time = pd.read_csv(path, parse_dates=["timestamp"])["timestamp"]
+    windows = [tuple(np.flatnonzero(time.between(*span))[[0, -1]]) for span in spans]
+    alarms = chronocli.anomalies(path, "value", only=True, method=method)
+    silent = alarms["kind"] == "silent"
+    rows = np.flatnonzero(time.isin(alarms["timestamp"][~silent]) & ~time.duplicated())
+    return [*raw_score(rows, windows, len(time)), silent.sum(), len(windows)]
 
 
-def raw_scores(watched: Watch, windows: list[Window], threshold: float) -> list[tuple[float, int, int]]:
-    """Of the alarms on readings, and of all alarms."""
-    findings = watched.findings(threshold)
-    is_reading = ~np.isnan(findings.readings.value)
-    row = np.cumsum(is_reading) - is_reading
-    return [raw_score(row[alarm], windows, is_reading.sum()) for alarm in (findings.alarm & is_reading, findings.alarm)]
-
-
-def main(folder: Path, settings: AnomalySettings) -> int:
+def main(folder: Path, method: str = "forecast") -> int:
+    warnings.simplefilter("ignore")
     labels = json.loads((folder / "nab" / "windows.json").read_text())
-    files = [watch_file(folder / "nab" / name, spans, settings) for name, spans in labels.items()]
-    count, scores = sum(map(len, labels.values())), []
-    print(f"{'threshold':>9}{'score':>8}{f'hit of {count}':>12}{'false':>8}{'with silences':>15}")
-    for threshold in THRESHOLDS:
-        raw, hit, false = np.sum([raw_scores(*each, threshold) for each in files], axis=0).T
-        score, with_silences = 100 * (raw + count) / (2 * count)
-        default = "  the default" if threshold == settings.threshold else ""
-        print(f"{threshold:9.2f}{score:8.1f}{hit[0]:12.0f}{false[0]:8.0f}{with_silences:15.1f}{default}", flush=True)
-        scores.append(score)
-    return int(max(scores) <= TO_BEAT)
+    files = np.array([file_score(folder / "nab" / name, labels[name], method) for name in sorted(labels)])
+    print(f"{'files':10}{'score':>7}{'windows':>9}{'found':>7}{'false':>7}{'silent':>8}")
+    for name, part in {"tuning": files[::2], "held out": files[1::2], "all": files}.items():
+        raw, found, false, silent, windows = part.sum(axis=0)
+        score = 50 * (raw + windows) / windows
+        print(f"{name:10}{score:7.1f}{windows:9.0f}{found:7.0f}{false:7.0f}{silent:8.0f}")
+    return int(score <= TO_BEAT or false > MOST_FALSE)
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), AnomalySettings(*sys.argv[2:3])))
+    sys.exit(main(Path(sys.argv[1]), *sys.argv[2:3]))

@@ -1,6 +1,7 @@
 """Alarms on a terminal: a plot around the latest, the alarms, and their counts by series."""
 
 import numpy as np
+import pandas as pd
 from rich.console import Group, RenderableType
 
 from chronocli.analysis.anomalies.findings import KINDS, Findings
@@ -26,8 +27,8 @@ def anomalies_view(findings: Findings, *, only: bool, whole: bool) -> Group:
         parts += [frame_table(table, most=len(table)), ""]
     elif len(alarms):
         title = f"The latest {MOST_ALARMS} alarms" if len(alarms) > MOST_ALARMS else ""
-        latest = findings.table(only=True).take(by_time[-MOST_ALARMS:])
-        parts += [frame_table(latest.drop(columns=latest.columns[-2]), title=title), ""]
+        latest = _brief(findings, alarms).take(by_time[-MOST_ALARMS:])
+        parts += [frame_table(latest, title=title), ""]
     if len(alarms) > MOST_ALARMS and readings.series_count > 1:
         parts += [_counts(findings, alarms), ""]
     scored = counted(int(np.isfinite(readings.value).sum()), "reading")
@@ -35,6 +36,17 @@ def anomalies_view(findings: Findings, *, only: bool, whole: bool) -> Group:
     if not whole and (not only or len(alarms) > MOST_ALARMS):
         parts.append(plain("--format table, --output FILE or a pipe gets every row.", "dim"))
     return Group(*parts)
+
+
+def _brief(findings: Findings, alarms: np.ndarray) -> pd.DataFrame:
+    """The alarms at the width of a terminal: the interval stands for the forecast, and other series are counted."""
+    table, labels = findings.table(only=True), len(findings.schema.key_names) + 1
+    value, _, _, _, kind, low, high, *also = table.columns[labels:]
+    brief = table[[*table.columns[:labels], kind, value, low, high]]
+    if findings.also.size:
+        counts = np.bincount(findings.also[0], minlength=len(findings.score))[alarms]
+        brief[also[0]] = [f"{count:,} more" if count else "" for count in counts]
+    return brief
 
 
 def _plot(findings: Findings, row: int) -> Plot:

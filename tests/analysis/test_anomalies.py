@@ -8,7 +8,10 @@ import pytest
 
 import chronocli
 from benchmarks.nab import raw_score
-from chronocli.models.forecaster import Forecaster
+from chronocli.analysis.anomalies import scores
+from chronocli.analysis.anomalies.detect import readings_to_watch, watch
+from chronocli.analysis.anomalies.settings import AnomalySettings
+from chronocli.settings import ReadSettings
 from tests.sites import two_sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::chronocli.ChronoNote")
@@ -40,9 +43,10 @@ def test_an_ordinary_series_is_scored_without_alarm(chrono):
     hourly().to_csv("a.csv", index=False)
     run = chrono("anomalies a.csv --target load --fail-if-any")
     rows = run.rows()
-    assert list(rows) == ["time", "value", "expected", "score", "anomaly", "kind"]
+    assert list(rows) == ["time", "value", "expected", "score", "anomaly", "kind", "lo95", "hi95"]
     assert len(rows) == 720 and rows.score.between(0, 0.5).all() and not rows.anomaly.any() and run.stderr == ""
     assert (rows.value - rows.expected)[200:].abs().mean() < 1.2
+    assert 0.92 < rows.value.between(rows.lo95, rows.hi95)[200:].mean() < 0.98
 
 
 @pytest.mark.parametrize("shape", ["trend", "constant", "sparse", "counts", "solar", "irregular", "huge", "tiny"])
@@ -73,17 +77,109 @@ def test_a_far_worse_reading_is_not_lost_in_an_open_incident():
     assert alarms(rows) == [("spike", rows.time[400]), ("spike", rows.time[410])]
 
 
-def test_a_jump_that_stays_is_called_a_shift():
+def test_a_jump_that_stays_is_one_alarm():
     rows = hourly()
     rows.loc[500:, "load"] += 30
-    assert alarms(rows) == [("spike", rows.time[500]), ("shift", rows.time[512])]
+    assert alarms(rows) == [("spike", rows.time[500])]
+
+
+def test_an_alarm_says_what_was_expected():
+    rows = hourly()
+    rows.loc[486, "load"] = 90  # at the day's top of 120, and inside the range of the series
+    [alarm] = chronocli.anomalies(rows, "load", only=True).itertuples()
+    assert alarm.time == rows.time[486] and 116 < alarm.lo95 < alarm.expected < alarm.hi95 < 124
+
+
+def test_a_sensor_that_dies_is_one_alarm():
+    rows = hourly(90)
+    rows.loc[800:, "load"] = 0
+    assert alarms(rows) == [("spike", rows.time[800])]
+
+
+@pytest.mark.parametrize(
+    ("step", "count", "due"),
+    [
+        ("10min", 3000, lambda time: (time.hour == 2) & (time.minute < 20)),
+        ("h", 3000, lambda time: (time.day_of_week == 5) & (time.hour == 3)),
+        ("h", 6000, lambda time: (time.day == 15) & (time.hour == 9)),
+        ("D", 900, lambda time: time.is_month_end),
+    ],
+)
+def test_a_peak_that_recurs_is_no_alarm_but_one_out_of_turn_is(step, count, due):
+    time, rng = pd.date_range("2022-01-01", periods=count, freq=step), np.random.default_rng(3)
+    load = 50 + rng.normal(size=count) + due(time) * rng.uniform(270, 330, count)
+    load[-40] = 900
+    third = np.flatnonzero(np.diff(due(time) * 1, prepend=0) > 0)[2]
+    found = alarms(pd.DataFrame({"time": time, "load": load}))
+    assert [when for _, when in found if when >= time[third]] == [time[-40]]
+
+
+def test_a_spiky_series_learns_that_it_is():
+    rows, rng = hourly(120), np.random.default_rng(0)
+    rows["load"] += (rng.random(len(rows)) < 0.02) * rng.exponential(60, len(rows))
+    assert len([when for _, when in alarms(rows) if when >= pd.Timestamp("2024-02-01")]) <= 3
+
+
+@pytest.mark.parametrize(("span", "asked"), [("2d", 60), ("1w", 17), ("1000", 11.5)])
+def test_alarms_per_gives_about_that_rate(span, asked):
+    time, rng = pd.date_range("2024-01-01", periods=96 * 120, freq="15min"), np.random.default_rng(0)
+    rows = pd.DataFrame({"time": time, "load": 9 * np.sin(time.hour / 24 * 2 * np.pi) + rng.standard_t(5, len(time))})
+    assert asked / 2 < len(alarms(rows, alarms_per=span)) < asked * 2
+
+
+def test_a_counter_is_judged_by_its_rate_and_may_be_reset():
+    rows = hourly(60)
+    rise = rows.load.round().where(rows.index != 1000, 300)
+    rows["load"] = rise.groupby(np.searchsorted([300, 777, 1200], rows.index, "right")).cumsum()
+    found = chronocli.anomalies(rows.drop(range(600, 602)), "load", only=True)
+    assert found.time.tolist() == [rows.time[1000]]
+    assert found.expected[0] - rows.load[999] == pytest.approx(82.7, abs=3)
+
+
+def test_known_columns_explain_a_peak():
+    rows = hourly(60).assign(sale=np.random.default_rng(0).random(1440) < 0.1)
+    rows.loc[1200, "sale"] = False
+    rows["load"] += 60 * (rows.sale | (rows.index == 1200))
+    assert alarms(rows, known="sale") == [("spike", rows.time[1200])]
+    assert rows.time[1200] not in dict(alarms(rows)).values()
+
+
+def town(sites=8, days=40):
+    """Sites that share their weather, each read at its own minute."""
+    rng = np.random.default_rng(0)
+    weather = 6 * rng.normal(size=24 * days)
+    parts = [hourly(days, seed).assign(site=f"s{seed}") for seed in range(sites)]
+    for number, part in enumerate(parts):
+        part["load"] += weather
+        part["time"] += pd.Timedelta(seconds=number // 4)
+    return pd.concat(parts)
+
+
+def test_a_site_that_leaves_its_neighbours_is_found_through_them():
+    rows = town()
+    rows.loc[(rows.site == "s6") & rows.index.isin(range(800, 806)), "load"] += 14
+    found = chronocli.anomalies(rows, "load", id="site", only=True, from_="2024-02-01")
+    assert found.site.tolist() == ["s6"] and found.time.dt.day.tolist() == [3]
+    assert alarms(rows, id="site", independent=True, from_="2024-02-01") == []
+
+
+def test_an_incident_in_many_series_is_one_alarm():
+    rows = town()
+    rows.loc[(rows.site != "s1") & (rows.index == 700), "load"] += 200
+    [alarm] = chronocli.anomalies(rows, "load", id="site", only=True, from_="2024-01-20").itertuples()
+    assert sorted([alarm.site, *alarm.also.split("; ")]) == [f"s{number}" for number in (0, 2, 3, 4, 5, 6, 7)]
+    apart = chronocli.anomalies(rows, "load", id="site", independent=True)
+    alone = chronocli.anomalies(rows[rows.site == "s5"].drop(columns="site"), "load")
+    assert apart.anomaly[apart.time.dt.day == 30].sum() == 7 and apart.also.isna().all()
+    np.testing.assert_allclose(apart.score[apart.site == "s5"], alone.score, atol=2e-4)
 
 
 def test_a_drift_that_every_forecast_follows_is_a_shift():
     rows = hourly().assign(load=100 + np.random.default_rng(0).normal(size=720))
     rows.loc[600:, "load"] += 0.15 * np.arange(120)
-    [(kind, time)] = alarms(rows)
-    assert kind == "shift" and rows.time[600] < time < rows.time[640]
+    [alarm] = chronocli.anomalies(rows, "load", only=True).itertuples()
+    assert alarm.kind == "shift" and rows.time[600] < alarm.time < rows.time[640]
+    assert alarm.expected == pytest.approx(100, abs=0.5)
 
 
 def test_a_stuck_sensor_is_one_alarm_each_time():
@@ -153,14 +249,15 @@ def test_a_cycle_that_is_not_the_calendar_s_is_learned_on_the_way():
     assert (scored.value - scored.expected)[300:].abs().mean() < 1.5
 
 
-def test_from_gives_the_same_rows_for_a_bounded_cost(monkeypatch):
-    rows = hourly(120)
-    rows.loc[[2795, 2801, 2860], "load"] += 15
-    whole, asked, quantiles = chronocli.anomalies(rows, "load"), [], Forecaster.quantiles
-    monkeypatch.setattr(Forecaster, "quantiles", lambda *given: asked.append(len(given[2])) or quantiles(*given))
-    late = chronocli.anomalies(rows, "load", from_=str(rows.time[2800]))
-    pd.testing.assert_frame_equal(late, whole[2800:].reset_index(drop=True), atol=2e-3)
-    assert late.anomaly.sum() == 1 and sum(asked) < 1300
+def test_from_and_batches_give_the_same_rows_from_a_bounded_past(monkeypatch):
+    rows = hourly(2000)
+    rows.loc[[47_795, 47_801, 47_860], "load"] += 25
+    whole = chronocli.anomalies(rows, "load")[47_800:].reset_index(drop=True)
+    monkeypatch.setattr(scores, "BATCH", 30_000)
+    settings = AnomalySettings(from_=str(rows.time[47_800]))
+    late = watch(*readings_to_watch(rows, ReadSettings(("load",)), None), None, settings)
+    pd.testing.assert_frame_equal(late.findings(settings).table(), whole, atol=2e-3)
+    assert whole.anomaly.sum() == 1 and len(late.rows) < 40_000
 
 
 def test_cron_flags(chrono):
@@ -187,10 +284,11 @@ def test_a_model_scores_only_rows_that_it_never_learned_from(trained):
 
 
 def test_wrong_calls(trained):
-    hourly(2)[:9].assign(price=[3, 1, 4, 1, 5, 9, 2, 6, 5]).to_csv("a.csv", index=False)
+    hourly(2)[:9].to_csv("a.csv", index=False)
     assert "too few" in trained("anomalies a.csv --target load").stderr
-    assert "--known has no effect" in trained("anomalies a.csv --target load --known price").stderr
-    for line, cure in [("--target load", "DATA"), ("--id site", "leave out --id"), ("--from soon", "no time")]:
+    cures = {"--target load": "DATA", "--id site": "leave out --id", "--from soon": "no time"}
+    cures |= {"--alarms-per often": "no length of time", "--alarms-per 1w --threshold 0.7": "one of them"}
+    for line, cure in cures.items():
         run = trained(f"anomalies {line}")
         assert run.status == 2 and cure in run.stderr
     Path("model.chrono").unlink()
@@ -202,7 +300,7 @@ def test_a_terminal_gets_a_plot_and_a_summary(chrono):
     rows = pd.concat([hourly(3, seed).assign(site=f"[red]{seed}") for seed in range(25)])
     rows.loc[60, "load"] += 500
     rows.to_csv("a.csv", index=False)
-    run = chrono("anomalies a.csv --target load", terminal=True, encoding="ascii")
+    run = chrono("anomalies a.csv --target load --independent", terminal=True, encoding="ascii")
     assert "Alarms in 25 of 25 series" in run.stdout and "[red]0" in run.stdout and "XX alarms" in run.stdout
     assert len(run.stdout.splitlines()) < 65 and max(map(len, run.stdout.splitlines())) <= 80
 

@@ -1,34 +1,39 @@
 """From readings to scores and alarms."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.anomalies import surprise
 from chronocli.analysis.anomalies.findings import KINDS, SHIFT, SILENT, SPIKE, STUCK, Findings
-from chronocli.analysis.anomalies.online import Online, masking_scores
+from chronocli.analysis.anomalies.incidents import opens_incident, recurs
 from chronocli.analysis.anomalies.overdue import silent_rows, stuck_rows
+from chronocli.analysis.anomalies.related import leaders
+from chronocli.analysis.anomalies.scores import Scores, score_readings
 from chronocli.analysis.anomalies.settings import AnomalySettings
-from chronocli.analysis.anomalies.trailing import place, previous, trailing
+from chronocli.analysis.anomalies.trailing import MEMORY, previous
 from chronocli.errors import UsageError, warn
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Data, Model
 from chronocli.progress import Progress
 from chronocli.reading.load import read_rows
 from chronocli.reading.times import parse_when
+from chronocli.scoring.quantiles import LEVELS
 from chronocli.series.merge import insert_rows
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import Schema
 from chronocli.series.spacing import NEVER
-from chronocli.series.spans import DAY
+from chronocli.series.spans import MONTH, WEEK, Span, parse_span
 from chronocli.settings import ReadSettings, flag_name
 
-CALM = 16  # ordinary readings that end an incident
-CALM_OVER_A_DAY = 4  # are enough if they take more than a day
-WORSE = 3  # times the surprise of an open incident is a new one
-STAYS = 12  # readings, for a jump to be a shift
-CONTEXT = surprise.REMEMBERED + 2 * surprise.LATELY + CALM + STAYS  # readings that bear on a later one's score
+FEWEST = 12  # readings, before any is scored
+# The default return period. Stuck and silent alarms come on top, and all together must stay under one a month.
+PERIOD = 3 * MONTH
+YOUTH = 0.7  # of a series' age, while that is less: it has yet to show what is rare
+LEAST_PERIOD = 350  # readings
+SUDDEN = 0.5  # the surprise of the miss alone that makes a spike
+RELATED = 0.3  # of a series' variance
+BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])
 
 
 def readings_to_watch(data: Data, read: ReadSettings, model: Model | None) -> tuple[Readings, Schema]:
@@ -37,8 +42,6 @@ def readings_to_watch(data: Data, read: ReadSettings, model: Model | None) -> tu
         if data is None:
             raise UsageError("Give DATA with --target; or leave --target out, to score the history of a model.")
         loaded = read_rows(data, read)
-        if read.known:
-            warn("--known has no effect without a model: train one with it, and leave out --target here.")
         return loaded.readings, loaded.schema
     if changes := read.changes():
         flag = flag_name(next(iter(changes)))
@@ -49,70 +52,88 @@ def readings_to_watch(data: Data, read: ReadSettings, model: Model | None) -> tu
 def find_anomalies(
     readings: Readings, schema: Schema, model: Model | None, settings: AnomalySettings, progress: Progress | None = None
 ) -> Findings:
-    return watch(readings, schema, model, settings, progress).findings(settings.threshold)
+    _period_asked(settings, schema)
+    return watch(readings, schema, model, settings, progress).findings(settings)
 
 
 @dataclass(frozen=True, eq=False)
 class Watch:
-    """Everything that no threshold changes. Arrays have an entry for each of `read`."""
+    """Everything that no threshold changes."""
 
     schema: Schema
-    online: Online  # its readings hold a blank row for each silence
+    model: Model | None
+    readings: Readings  # all of them, and a blank row for each silence
     start: int  # earlier rows are context
-    read: Readings  # the readings that are scored, after their context
-    rows: np.ndarray  # where they lie among the readings of `online`
-    band: np.ndarray  # (3, reading)
-    spike: np.ndarray  # the surprise of the reading alone
-    shift: np.ndarray  # and that of the latest together
-    stuck: np.ndarray
-    silent: np.ndarray  # (silence,) rows among the readings of `online`
+    scores: Scores
+    rows: np.ndarray  # (score,) among `readings`
+    stuck: np.ndarray  # (score,)
+    silent: np.ndarray  # (silence,) rows among `readings`
 
-    def findings(self, threshold: float) -> Findings:
-        size = np.fmax(np.fmax(self.spike, self.shift), 0)
-        score = size / (1 + size)
-        kind = np.where(self.spike >= np.fmin(self.shift, threshold / (1 - threshold + 1e-12)), SPIKE, SHIFT)
-        alarm = self._opens_incident(size, (score >= threshold) | self.stuck) & ~self.stuck
-        jumps = self._lasting(np.flatnonzero(alarm & (kind == SPIKE)))
-        alarm[jumps + STAYS], kind[jumps + STAYS], score[jumps + STAYS] = True, SHIFT, score[jumps]
-        sticks = self.stuck & (previous(self.stuck, self.read) != 1)
-        alarm[sticks], kind[sticks], score[self.stuck] = True, STUCK, 1
-        score = np.where(~alarm & (score >= threshold), score * threshold * 0.99, score)
+    def findings(self, settings: AnomalySettings) -> Findings:
+        scores, readings, threshold = self.scores, self.readings, settings.threshold
+        odds = np.sqrt(self._rarity(settings))
+        score, kind = odds / (1 + odds), self._kinds(odds * (1 - threshold) / threshold)
+        score[self.stuck] = 1
 
-        readings, silences = self.online.readings, len(self.silent)
+        # A silence is expected to be as the series was a week before, or else at its last reading.
+        series, time, read = readings.series[self.silent], readings.time[self.silent], scores.readings
+        then, last = (read.row_after(series, time - back) - 1 for back in (WEEK * self.schema.calendar, 0))
+        source = np.append(np.arange(len(read)), np.where(then >= read.offsets[series], then, last))
         rows = np.append(self.rows, self.silent)
         order = np.argsort(rows, kind="stable")
-        order = order[readings.time[rows[order]] >= self.start]
-        band = np.hstack([self.band, self.online.band(Queries(self.silent, readings.time[self.silent] - 1))])
-        kind = np.append(np.where(alarm, kind, -1), np.full(silences, SILENT))
-        return Findings(
-            self.schema,
-            readings.take(rows[order]),
-            within_bounds(band.T[order], readings, rows[order], self.schema),
-            np.append(score, np.ones(silences))[order],
-            pd.Categorical.from_codes(kind[order], KINDS),
-        )
+        rows, source = rows[order], source[order]
+        kind = np.append(kind, np.full(len(time), SILENT))[order]
+        score, band = np.append(score, np.ones(len(time)))[order], scores.band[source]
+        if self.model:
+            self._ask_model(self.model, rows, band, kind, settings.only)
+        band[kind == SHIFT] = scores.baseline_band(source[kind == SHIFT])
 
-    def _opens_incident(self, size: np.ndarray, unusual: np.ndarray) -> np.ndarray:
-        read, rows = self.read, np.flatnonzero(unusual)
-        before = np.roll(rows, 1)
-        calm = rows - before - 1
-        over_a_day = self.schema.calendar & (read.time[rows] - read.time[before] > DAY) & (calm >= CALM_OVER_A_DAY)
-        fresh = (before >= rows) | (read.series[before] != read.series[rows]) | (calm >= CALM) | over_a_day
-        worst = trailing(np.where(self.stuck, 1e300, size), read, CALM, skip=1).max().to_numpy()
-        opens = np.zeros(len(read), bool)
-        opens[rows] = fresh | ((size[rows] / WORSE > worst[rows]) & (calm > 0))
-        return opens
+        alarms = leader = np.flatnonzero(kind >= 0)
+        if not settings.independent:
+            facts = {"time": readings.time[rows[alarms]], "within": 2 * scores.spacing[source[alarms]]}
+            facts |= {"score": score[alarms], "related": scores.related[source[alarms]] > RELATED}
+            facts |= {"sort": np.maximum(kind[alarms], SHIFT)}
+            leader = alarms[leaders(pd.DataFrame(facts), readings.series_count)]
+        kind[alarms[leader != alarms]] = -1
+        score = np.where((kind < 0) & (score >= threshold), score * threshold * 0.99, score)
 
-    def _lasting(self, jumps: np.ndarray) -> np.ndarray:
-        """The jumps after which the readings kept moving, but stayed off what was forecast before."""
-        read = self.read
-        jumps = jumps[jumps + STAYS < read.offsets[read.series[jumps] + 1]]
-        later = jumps[:, None] + np.arange(1, STAYS + 1)
-        asked = Queries(self.rows[later.ravel()], read.time[jumps].repeat(STAYS) - 1)
-        low, expected, high = self.online.band(asked).reshape(3, -1, STAYS)
-        value, jump = read.value[later], (read.value - self.band[1])[jumps, None]
-        off = np.where(jump > 0, value > high, value < low) & (np.abs(value - expected) > np.abs(jump) / 2)
-        return jumps[off.all(axis=1) & (np.ptp(value, axis=1) > 0)]
+        shown = readings.time[rows] >= self.start
+        touched = readings.series[rows[alarms]]
+        other = shown[leader] & (touched != readings.series[rows[leader]])
+        also = np.unique(np.stack([np.cumsum(shown)[leader[other]] - 1, touched[other]]), axis=1)
+        band = within_bounds(np.maximum(band, scores.floor[source, None])[shown], readings, rows[shown], self.schema)
+        kinds = pd.Categorical.from_codes(kind[shown], KINDS)
+        return Findings(self.schema, readings.take(rows[shown]), band, score[shown], kinds, also)
+
+    def _rarity(self, settings: AnomalySettings) -> np.ndarray:
+        """For each score, its return period over the one that raises an alarm."""
+        spacing, (typical, own) = self.scores.spacing.clip(1), self.scores.return_periods
+        if span := _period_asked(settings, self.schema):
+            return own * spacing / span.length(spacing)
+        longest = PERIOD / spacing if self.schema.calendar else MEMORY
+        # By default a tame series need not use up its allowance.
+        return np.minimum(typical, own) / np.minimum(YOUTH * self.scores.age, longest).clip(LEAST_PERIOD)
+
+    def _kinds(self, excess: np.ndarray) -> np.ndarray:
+        """Of the alarm at each score, or -1."""
+        scores, read, stuck = self.scores, self.scores.readings, self.stuck
+        opens = opens_incident(read, np.where(stuck, np.inf, excess), scores.surprise, self.schema.calendar)
+        opens = opens[~stuck[opens]]
+        if self.schema.calendar:
+            opens = opens[~recurs(replace(read, value=scores.judged), opens, scores.spacing)]
+        kind = np.full(len(read), -1)
+        kind[opens] = np.where(scores.alone[opens] >= SUDDEN, SPIKE, SHIFT)
+        run = np.cumsum(read.value != previous(read.value, read))
+        kind[stuck & (previous(stuck, read) != 1) & ~np.isin(run, run[opens])] = STUCK
+        return kind
+
+    def _ask_model(self, model: Model, rows: np.ndarray, band: np.ndarray, kind: np.ndarray, only: bool) -> None:
+        """Puts in its forecasts for the rows that it never learned from, and takes out the spikes that it foresaw."""
+        time, value = self.readings.time[rows], self.readings.value[rows]
+        asked = (time > model.seen.last.max()) & (time >= self.start) & ((kind >= 0) | (not only))
+        if asked.any():
+            band[asked] = model.forecaster.predict(self.readings, Queries(rows[asked], time[asked] - 1))[:, BAND]
+            kind[asked & (kind == SPIKE) & (band[:, 0] <= value) & (value <= band[:, 2])] = -1
 
 
 def watch(
@@ -123,26 +144,16 @@ def watch(
     read = readings.take(~np.isnan(readings.value))
     if start > read.time.max():
         warn(f"There is no reading to score from {clock.text(start)} on: the last is of {clock.text(read.time.max())}.")
-    elif np.diff(read.offsets).max() <= surprise.FEWEST + 1:
-        warn(f"No series has more than {surprise.FEWEST + 1} readings, which is too few to tell what is unusual.")
-    readings, silent = insert_rows(readings, silent_rows(read, schema), schema)
-    online = Online(readings, schema.calendar, model)
-
-    wanted = _with_context(read, start, CONTEXT)
-    scored, rows = read.take(wanted), np.flatnonzero(~np.isnan(readings.value))[wanted]
-    band = online.band(Queries(rows, scored.time - 1), progress)
-    if settings.method == "trep":
-        spike, shift = surprise.of_sizes(scored, masking_scores(read, wanted, schema.calendar), 0.01)
-    else:
-        spike, shift = surprise.of_misses(scored, band)
-    levelled = _with_context(read, start, CONTEXT + surprise.RANGE_SEEN + surprise.LATELY)
-    shift = np.fmax(shift, surprise.of_level(read.take(levelled))[wanted[levelled]])
-    stuck = stuck_rows(read, schema.calendar)[wanted]
-    return Watch(schema, online, start, scored, rows, band, spike, shift, stuck, silent[readings.time[silent] >= start])
+    elif np.diff(read.offsets).max() <= FEWEST + 1:
+        warn(f"No series has more than {FEWEST + 1} readings, which is too few to tell what is unusual.")
+    scores = score_readings(read, schema, start, settings, progress)
+    readings, silent = insert_rows(readings, silent_rows(scores.readings, scores.spacing, schema), schema)
+    rows = np.flatnonzero(~np.isnan(readings.value))[scores.rows]
+    return Watch(schema, model, readings, start, scores, rows, stuck_rows(scores.readings, schema.calendar), silent)
 
 
-def _with_context(read: Readings, start: int, context: int) -> np.ndarray:
-    """A mask of the rows from `start` on, and of the `context` rows before them."""
-    earlier = np.bincount(read.series[read.time < start], minlength=read.series_count)
-    first = np.where(earlier < np.diff(read.offsets), earlier - context, earlier)
-    return place(read) >= first[read.series]
+def _period_asked(settings: AnomalySettings, schema: Schema) -> Span | None:
+    span = None if settings.alarms_per is None else parse_span(settings.alarms_per, "--alarms-per")
+    if span and span.unit and not schema.calendar:
+        raise UsageError(f"--alarms-per {span}: the times are plain numbers, so give a count of readings, as in 500.")
+    return span

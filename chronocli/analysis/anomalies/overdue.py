@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.analysis.anomalies.trailing import place, previous, trailing
+from chronocli.analysis.anomalies.surprise import Tail
+from chronocli.analysis.anomalies.trailing import Blocks, place, previous, recent_spacing
 from chronocli.series.clock import is_holiday
 from chronocli.series.merge import Rows
 from chronocli.series.readings import Readings
@@ -19,8 +20,7 @@ from chronocli.series.spans import DAY, MINUTE, WEEK
 
 NOT_DUE = np.iinfo(np.int64).max
 RECENT = 32  # events that show the spacing
-UNPROVEN = 16  # missed events make an alarm in a series that has shown fewer pauses than this
-PAUSES_SEEN = 1000
+UNPROVEN = 16  # missed events make an alarm in a series that has not yet shown its usual pauses
 MISSED_READINGS, MISSED_CHANGES = 3, 5  # make an alarm in a series that never misses one
 
 
@@ -34,14 +34,14 @@ class Missed:
     spacing: np.ndarray
 
 
-def silent_rows(readings: Readings, schema: Schema) -> Rows:
+def silent_rows(readings: Readings, spacing: np.ndarray, schema: Schema) -> Rows:
     """For each silence, the usual time at which it had lasted too long. `readings` has no blanks."""
     times = np.sort(readings.time)
 
     def excused(missed: Missed) -> np.ndarray:
         return _all_closed(readings, times, missed) | _off_the_calendar(readings, schema, missed)
 
-    due, _ = _overdue(readings, int(times[-1]), schema.calendar, MISSED_READINGS, excused)
+    due, _ = _overdue(readings, spacing, int(times[-1]), schema.calendar, MISSED_READINGS, excused)
     last = np.flatnonzero(due != NOT_DUE)
     return Rows(readings.series[last], due[last], due[last] + (readings.clock - readings.time)[last])
 
@@ -49,18 +49,22 @@ def silent_rows(readings: Readings, schema: Schema) -> Rows:
 def stuck_rows(readings: Readings, calendar: bool) -> np.ndarray:
     """A mask of the readings that have repeated a value for too long."""
     changed = readings.value != previous(readings.value, readings)
-    due, limit = _overdue(readings.take(changed), int(readings.time.max()), calendar, MISSED_CHANGES)
+    changes = readings.take(changed)
+    due, limit = _overdue(changes, recent_spacing(changes), int(readings.time.max()), calendar, MISSED_CHANGES)
     run = np.cumsum(changed) - 1
     repeats = np.arange(len(readings)) - np.flatnonzero(changed)[run]
     return (readings.time >= due[run]) & (repeats >= limit[run])
 
 
 def _overdue(
-    events: Readings, end: int, calendar: bool, least: int, excused: Callable[[Missed], np.ndarray] | None = None
+    events: Readings,
+    spacing: np.ndarray,
+    end: int,
+    calendar: bool,
+    least: int,
+    excused: Callable[[Missed], np.ndarray] | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """For the pause after each event: when it became too long, or NOT_DUE; and how many missed events that takes."""
-    step = events.time - previous(events.time, events)
-    spacing = np.nan_to_num(trailing(np.where(step > 0, step, np.nan), events, RECENT).median()).astype(np.int64)
     next_event = np.where(np.roll(place(events), -1) > 0, np.roll(events.time, -1), end + 1)
     paused = np.flatnonzero((spacing > 0) & (next_event - events.time > 3 * spacing // 2))
     age = events.time - events.time[events.offsets[events.series]]
@@ -74,8 +78,8 @@ def _overdue(
 
     # A series that often skips a few events must skip many more.
     skipped = np.sort([counts for counts, _ in looks], axis=0)[-agreeing, rows]
-    usual = trailing(np.where(weekly & (age < DAY), np.nan, skipped), events, PAUSES_SEEN, skip=1, least=UNPROVEN)
-    limit = np.nan_to_num(least + 2 * usual.quantile(0.99, "lower").to_numpy(), nan=UNPROVEN).astype(int)
+    usual = Tail.of(np.where(weekly & (age < DAY), np.nan, skipped), Blocks(events)).edge
+    limit = np.nan_to_num(least + 2 * usual, nan=UNPROVEN).astype(int)
     due = np.full((len(looks), len(events)), NOT_DUE)
     for look, (counts, time) in enumerate(looks):
         long = counts >= limit

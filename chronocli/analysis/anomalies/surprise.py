@@ -1,57 +1,141 @@
-"""How surprising each reading is, beside the series' own earlier surprises. 1 is the edge of the ordinary."""
+"""How surprising each reading is beside its series' own past, and how rarely the series is that surprising."""
+
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from chronocli.analysis.anomalies.trailing import previous, trailing
+from chronocli.analysis.anomalies.expected import Expected
+from chronocli.analysis.anomalies.trailing import (
+    BLOCK,
+    MEMORY,
+    STAGE,
+    Blocks,
+    place,
+    previous,
+    trailing,
+    trailing_mean,
+    trailing_median,
+)
 from chronocli.series.readings import Readings
 
-REMEMBERED = 1000  # readings whose misses are the usual ones
-FEWEST = 12  # of those, before anything is scored
-LATELY = 16  # readings that make a shift
-RANGE_SEEN = 8000  # readings whose levels are the known ones
+FEW, LATELY, LONG = 4, 16, 128  # readings
+RANK = 4  # the earlier peak that marks the edge of the ordinary, so that three incidents hide no fourth
+FEWEST_BLOCKS, DOUBTFUL_BLOCKS = 6, 16
+MOST_LEVEL = 1.4  # a level alone raises no alarm: it may be a peak that recurs
+MASKING_GRAIN = 0.01  # a smaller difference in that score means nothing
+AT_ONCE = 64  # readings whose nearest neighbours are sought together
 
-LARGE = 0.98  # the quantile of a large but ordinary miss
-FAR = 2.4  # times further above the median miss than that
-NEW_GROUND = 0.03  # of the range of known levels
-
-
-def of_misses(readings: Readings, band: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The surprise of each reading's miss, and that of the latest misses together."""
-    low, expected, high = band
-    grain = _grain(readings)
-    # Halfway between the plain miss, which overlooks quiet hours, and the miss in intervals, which cries wolf in them.
-    unit = np.sqrt(np.fmax(high - low, 2 * grain))
-    return of_sizes(readings, np.abs(readings.value - expected) / unit, grain / unit)
+# A typical real series, as `benchmarks.alarm_rates` measures it.
+ONCE_IN_MEMORY = 2.75  # the surprise that it shows once in all that it remembers
+RARITY = 2.4  # its return period grows as this power of the surprise
+PRIOR_EVENTS = 3  # its weight against a series' own count
 
 
-def of_sizes(readings: Readings, size: np.ndarray, grain: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The same for any measure of a miss. Differences below `grain` mean nothing."""
-    lately = trailing(size, readings, LATELY, least=LATELY).mean().to_numpy()
-    return _beyond_usual(size, readings, grain) / FAR, _beyond_usual(lately, readings, grain / 4, LATELY) / FAR
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """How high a measure has been before each row, by the peaks of earlier blocks."""
+
+    usual: np.ndarray
+    edge: np.ndarray
+    doubt: np.ndarray  # a factor on the distance between the two, which few blocks show badly
+
+    @classmethod
+    def of(cls, measure: np.ndarray, blocks: Blocks) -> "Tail":
+        peaks = blocks.earlier_peaks(measure)
+        rows, count = np.arange(len(peaks)), np.count_nonzero(~np.isnan(peaks), axis=1)
+        ranks = (count // 2, np.minimum(count // 8, RANK - 1))
+        usual, edge = (np.where(count >= FEWEST_BLOCKS, peaks[rows, rank], np.nan) for rank in ranks)
+        return cls(*(each[blocks.of_row] for each in (usual, edge, 1 + (DOUBTFUL_BLOCKS / count.clip(1)) ** 2)))
+
+    def surprise(self, measure: np.ndarray, grain: np.ndarray | float, *, is_size: bool = True) -> np.ndarray:
+        """0 up to the usual peak, and 0.7 at the edge. It grows as a logarithm, so that no one measure decides.
+
+        The edge is at least `grain` above the usual peak, and that of a size is at least twice as high.
+        """
+        width = np.maximum(self.edge - self.usual, np.maximum(grain, self.usual) if is_size else grain)
+        return np.log1p(np.fmax((measure - self.usual) / (self.doubt * width), 0))
 
 
-def of_level(readings: Readings) -> np.ndarray:
-    """How far the level has left its known range: a drift so slow that each forecast follows it."""
-    level = trailing(readings.value, readings, LATELY, least=LATELY).median().to_numpy()
-    known = trailing(level, readings, RANGE_SEEN, skip=LATELY, least=REMEMBERED // 4)
-    low, high = known.min().to_numpy(), known.max().to_numpy()
-    beyond = np.maximum(level - high, low - level).clip(0)
-    # A trend is on new ground all the time.
-    usual = trailing(beyond, readings, REMEMBERED, skip=LATELY, least=LATELY).quantile(0.9).to_numpy()
-    step = trailing(np.abs(readings.value - previous(readings.value, readings)), readings, REMEMBERED).mean().to_numpy()
-    return beyond / (NEW_GROUND * (high - low) + 2 * usual + step / 2 + _grain(readings))
+@dataclass(frozen=True, eq=False)
+class Surprise:
+    total: np.ndarray
+    alone: np.ndarray  # the part that is the reading's own miss
+    deviation: np.ndarray  # from the baseline that has fitted best
 
 
-def _beyond_usual(size: np.ndarray, readings: Readings, grain: np.ndarray | float, skip: int = 1) -> np.ndarray:
-    """0 at the median of the earlier sizes, and 1 at a large one. Few of them leave more room for doubt."""
-    earlier = trailing(size, readings, REMEMBERED, skip=skip, least=FEWEST)
-    middle, large = earlier.median().to_numpy(), earlier.quantile(LARGE).to_numpy()
-    doubt = 1 + FEWEST * skip / np.maximum(earlier.count().to_numpy(), 1)
-    return (size - middle) / (np.maximum(large - middle, grain) * doubt)
+def surprise(readings: Readings, expected: Expected, masking: np.ndarray | None) -> Surprise:
+    """The sum for five measures: the miss, the novelty of the value and of the shape, the level, and the season.
+
+    T-Rep's `masking` score, if given, stands in for the miss.
+    """
+    value, blocks, grain = readings.value, Blocks(readings), least_change(readings)
+    miss = np.abs(value - expected.forecast)
+    if masking is None:
+        alone = Tail.of(miss, blocks).surprise(miss, grain)
+    else:
+        alone = Tail.of(masking, blocks).surprise(masking, MASKING_GRAIN)
+
+    short, level = (trailing_mean(value, readings, length, least=length) for length in (FEW, LATELY))
+    noise, novelty = np.fmax(grain, trailing_median(miss, readings, LONG)), np.zeros(len(value))
+    for points in (value[None], np.stack([value, short, level])):
+        distance = _nearest_distance(readings, np.where(np.isnan(points), value, points))
+        novelty += Tail.of(distance, blocks).surprise(distance, noise)
+
+    high, low = (Tail.of(each, blocks).surprise(each, grain / FEW, is_size=False) for each in (level, -level))
+    new_ground = np.maximum(high, low).clip(max=MOST_LEVEL)
+    new_ground -= trailing(new_ground, readings, LONG).min().to_numpy()  # a trend is on new ground all the time
+
+    tightest, seasonal, deviation = np.full(len(value), np.inf), np.zeros(len(value)), value - expected.baselines[0]
+    for base in expected.baselines:
+        run = np.abs(trailing_mean(value - base, readings, FEW, least=FEW))
+        tail = Tail.of(run, blocks)
+        better = (tail.edge < tightest) & ~np.isnan(run)
+        np.copyto(tightest, tail.edge, where=better)
+        np.copyto(deviation, value - base, where=better)
+        np.copyto(seasonal, tail.surprise(run, grain / 2), where=better)
+    return Surprise(alone + novelty + new_ground + seasonal, alone, deviation)
 
 
-def _grain(readings: Readings) -> np.ndarray:
-    """The least change that a series has lately made, such as 1 for counts; next to nothing if it made none."""
+def return_periods(readings: Readings, total: np.ndarray) -> np.ndarray:
+    """(2, row): in how many readings a typical series is once this surprising; and this one, by its own count."""
+    seen, blocks = place(readings).clip(1, MEMORY), Blocks(readings)
+    typical = seen * (total / ONCE_IN_MEMORY) ** RARITY
+    peaks, count = blocks.earlier_peaks(typical), np.zeros(len(total), int)
+    for bit in reversed(range(peaks.shape[1].bit_length())):  # a binary search for the peaks that are as high
+        more = np.minimum(count + 2**bit, peaks.shape[1])
+        count = np.where(peaks[blocks.of_row, more - 1] >= typical, more, count)
+    return np.stack([typical, np.where(total > 0, (PRIOR_EVENTS * typical + seen) / (PRIOR_EVENTS + count), 0)])
+
+
+def least_change(readings: Readings) -> np.ndarray:
+    """The least that a series has lately changed by, such as 1 for counts; next to nothing if it never did."""
     step = np.abs(readings.value - previous(readings.value, readings))
-    least = trailing(np.where(step > 0, step, np.nan), readings, REMEMBERED, skip=1).min().to_numpy()
+    least = trailing(np.where(step > 0, step, np.nan), readings, STAGE, skip=1).min().to_numpy()
     return np.fmax(least, 1e-9 * np.abs(readings.value) + 1e-290)
+
+
+def _nearest_distance(readings: Readings, points: np.ndarray) -> np.ndarray:
+    """From each of (dimension, row) points to the nearest remembered one, other than the latest few."""
+    nearest, chunk = np.full(len(readings), -1), 8 * AT_ONCE
+    too_recent = np.triu(np.full((AT_ONCE, AT_ONCE), np.inf, np.float32), 1)
+    room = np.empty(AT_ONCE * (MEMORY + chunk), np.float32)
+    for start, end in pairwise(readings.offsets.tolist()):
+        for at in range(start + BLOCK, end, chunk):
+            first, stop = max(at - MEMORY, start), min(at + chunk, end)
+            # Single precision is quicker, and is enough near the origin.
+            lately = np.sort(points[0, at - BLOCK : at])
+            origin, scale = lately[BLOCK // 2], lately[-1] - lately[0] or abs(lately[0]) or 1
+            known = np.empty((len(points) + 1, stop - first), np.float32)
+            known[:-1] = ((points[:, first:stop] - origin) / scale).clip(-1e15, 1e15)
+            known[-1] = np.square(known[:-1]).sum(axis=0)
+            asked = -2 * known[:, at - first :].T
+            asked[:, -1] = 1
+            for row in range(at, stop, AT_ONCE):
+                count = min(AT_ONCE, stop - row)
+                seen = row + count - LATELY - first
+                squares = room[: count * seen].reshape(count, seen)  # of distances, less the square of the asked point
+                np.matmul(asked[row - at :][:count], known[:, :seen], out=squares)
+                squares[:, -count:] += too_recent[:count, :count]
+                nearest[row : row + count] = first + squares.argmin(axis=1)
+    return np.where(nearest >= 0, np.hypot.reduce(np.abs(points - points[:, nearest])), np.nan)
