@@ -66,7 +66,7 @@ class ForecastWarnings:
 
     @cached_property
     def _asked(self) -> np.ndarray:
-        """Which series have both a question and a reading."""
+        """Which series have both a query and a reading."""
         return (np.bincount(self._series, minlength=len(self._last)) > 0) & (self._last != NEVER)
 
     @cached_property
@@ -102,12 +102,14 @@ class ForecastWarnings:
             )
 
     def _far_times(self) -> None:
-        horizon = self.forecaster.horizon
+        horizon, request = self.forecaster.horizon, self.request
+        lead = self._time - request.latest_of(self._last)
+        by_default = request.at is None and not request.settings.chooses_times and not request.fresh
+        if by_default or lead.max() <= FAR * horizon.length(self.schema.time.spacing):
+            return
         counts = np.diff(self.readings.offsets) - np.bincount(self._series, minlength=len(self._last))
         pace = np.maximum(self._spacing, read_spans(self.readings) // np.maximum(counts, 1))  # nights included
-        lead = self._time - self.request.latest_of(self._last)
-        by_default = self.request.at is None and not self.request.settings.chooses_times and not self.request.fresh
-        if not by_default and (far := lead > FAR * np.maximum(horizon.length(pace), pace)[self._series]).any():
+        if (far := lead > FAR * np.maximum(horizon.length(pace), pace)[self._series]).any():
             trained = f"{horizon} readings" if horizon.unit is None else horizon
             warn(
                 f"{_rows(far)} far past the trained horizon of {trained}, up to {self._length(lead.max())} ahead. "
@@ -116,10 +118,12 @@ class ForecastWarnings:
 
     def _stale_series(self) -> None:
         latest, horizon = self.request.latest_of(self._last), self.forecaster.horizon
-        patience = np.minimum(SILENT_STEPS * self._spacing, horizon.length(self._spacing) // 2)
         ahead = np.bincount(self._series[self._time > self._last[self._series]], minlength=len(self._last)) > 0
-        silent = np.flatnonzero(self._asked & ahead & (latest - self._last > patience))
-        if not len(silent):
+        if not len(behind := np.flatnonzero(self._asked & ahead & (self._last < latest))):
+            return
+        spacing = usual_spacing(readings_of(self.readings, behind))
+        patience = np.minimum(SILENT_STEPS * spacing, horizon.length(spacing) // 2)
+        if not len(silent := behind[latest - self._last[behind] > patience]):
             return
         due = usual_times(
             readings_of(self.readings, silent), self.schema, Span(MISSED_READINGS), after=self._last[silent]
@@ -137,8 +141,10 @@ class ForecastWarnings:
 
     def _short_data(self) -> None:
         trained = np.where(self._in_training >= 0, self.seen.span[self._in_training], self.seen.span.min())
+        if not (self._asked & ((spans := read_spans(self.readings)) < SHORT * trained)).any():
+            return
         wanted = np.minimum(trained, self.forecaster.memory(self._spacing))
-        if (short := self._asked & (read_spans(self.readings) < SHORT * wanted)).any():
+        if (short := self._asked & (spans < SHORT * wanted)).any():
             warn(
                 f"DATA is short for {name_series(self.readings.keys[short])}: the model looks back "
                 f"{self._length(wanted[short].max())}. Add new rows with `chrono update`, then predict with no DATA."
