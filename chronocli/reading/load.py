@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from chronocli.errors import DataError, UsageError, note
 from chronocli.reading.access import readers_of
@@ -47,9 +48,12 @@ class Loaded:
 def read_readings(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> tuple[Readings, Schema]:
     """Unless a target is needed, the likeliest column stands in for a missing one."""
     loaded = read_some(sources, settings, need_target=need_target)
-    check_last_period(loaded.readings, loaded.schema, loaded.source.name)
-    check_absent_periods(loaded.readings, loaded.schema, loaded.source.name)
-    return loaded.readings, loaded.schema
+    readings, schema, name = loaded.readings, loaded.schema, loaded.source.name
+    del loaded
+    pa.default_memory_pool().release_unused()  # Arrow keeps the cells' memory, which NumPy cannot use
+    check_last_period(readings, schema, name)
+    check_absent_periods(readings, schema, name)
+    return readings, schema
 
 
 def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = True) -> Loaded:
@@ -101,7 +105,9 @@ def set_apart(batches: list[Batch]) -> Iterator[list[Batch]]:
 
 def read_again(sources: Sources, schema: Schema) -> Readings:
     """With the stored choices. The readings may be empty."""
-    return read_rows(sources, schema).readings
+    readings = read_rows(sources, schema).readings
+    pa.default_memory_pool().release_unused()
+    return readings
 
 
 def read_channels(sources: Sources, settings: ReadSettings, label: str | None = None) -> tuple[Readings, Schema]:

@@ -61,13 +61,10 @@ def offsets_of(series: np.ndarray, count: int) -> np.ndarray:
 def readings_of(readings: Readings, series: np.ndarray) -> Readings:
     """Only these series, given by a mask or by positions."""
     series = np.flatnonzero(series) if series.dtype == bool else series
-    counts = np.diff(readings.offsets)[series]
-    rows = ranges(readings.offsets[series], counts)
-    keys, columns = (
-        table.take(at).reset_index(drop=True) for table, at in [(readings.keys, series), (readings.columns, rows)]
-    )
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    return Readings(keys, offsets, readings.time[rows], readings.clock[rows], readings.value[rows], columns)
+    if np.array_equal(series, np.arange(readings.series_count)):
+        return readings
+    counts, keys = np.diff(readings.offsets)[series], readings.keys.take(series).reset_index(drop=True)
+    return readings.rearranged(ranges(readings.offsets[series], counts), keys, np.append(0, np.cumsum(counts)))
 
 
 def united_keys(first: Readings, *others: Readings) -> pd.DataFrame:
@@ -82,8 +79,7 @@ def on_keys(readings: Readings, keys: pd.DataFrame) -> Readings:
     """With these series in this order. One that the readings lack has no rows."""
     position = match_keys(keys, readings.keys)
     counts = np.append(np.diff(readings.offsets), 0)[position]
-    if not np.array_equal(found := position[position >= 0], np.arange(readings.series_count)):
-        readings = readings_of(readings, found)
+    readings = readings_of(readings, position[position >= 0])
     return Readings(
         keys, np.append(0, np.cumsum(counts)), readings.time, readings.clock, readings.value, readings.columns
     )
@@ -137,8 +133,9 @@ def insert(readings: Readings, rows: Rows, value: np.ndarray) -> tuple[Readings,
     columns = stack_columns([readings.columns, rows.columns], [len(readings), len(rows)])
     if columns.shape[1]:
         columns = columns.take(np.insert(np.arange(len(readings)), before, len(readings) + order))
-    pairs = [(readings.time, rows.time), (readings.clock, rows.clock), (readings.value, value)]
-    time, clock, value = (np.insert(old, before, new[order]) for old, new in pairs)
+    time, value = np.insert(readings.time, before, rows.time[order]), np.insert(readings.value, before, value[order])
+    unzoned = readings.clock is readings.time and np.array_equal(rows.clock, rows.time)
+    clock = time if unzoned else np.insert(readings.clock, before, rows.clock[order])
     offsets = readings.offsets + offsets_of(rows.series, readings.series_count)
     return Readings(readings.keys, offsets, time, clock, value, columns.reset_index(drop=True)), positions
 

@@ -43,9 +43,16 @@ class Readings:
     def take(self, rows: np.ndarray) -> "Readings":
         """The rows of a mask or of ascending positions. Every series stays, even one left with no rows."""
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
-        columns = self.columns.take(rows).reset_index(drop=True)
-        offsets = np.searchsorted(rows, self.offsets)
-        return Readings(self.keys, offsets, self.time[rows], self.clock[rows], self.value[rows], columns)
+        return self.rearranged(rows, self.keys, np.searchsorted(rows, self.offsets))
+
+    def rearranged(self, rows: np.ndarray, keys: pd.DataFrame, offsets: np.ndarray) -> "Readings":
+        """These rows, as these series. A clock that is the time itself stays one array."""
+        time = self.time[rows]
+        columns = {name: column.array.take(rows) for name, column in self.columns.items()}
+        table = pd.DataFrame(columns, index=pd.RangeIndex(len(rows)), columns=self.columns.columns, copy=False)
+        return Readings(
+            keys, offsets, time, time if self.clock is self.time else self.clock[rows], self.value[rows], table
+        )
 
     def row_after(self, series: np.ndarray, time: np.ndarray) -> np.ndarray:
         """For each pair, the first row of that series later than `time`, or the series' end."""

@@ -25,7 +25,9 @@ class Visits:
 
 def ranges(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """`arange(start, start + count)` for each pair, end to end."""
-    return np.arange(counts.sum()) + np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    rows = np.arange(counts.sum())
+    rows += starts if len(counts) == 1 else np.repeat(starts - (np.cumsum(counts) - counts), counts)
+    return rows
 
 
 def distinct(times: np.ndarray) -> np.ndarray:
