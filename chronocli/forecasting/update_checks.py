@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from chronocli.errors import DataError, warn
-from chronocli.reading.infer.checks import FAR, longest_pause
+from chronocli.reading.infer.checks import FAR, dated_rows, usual_pause
 from chronocli.reading.infer.names import is_id_name
 from chronocli.series.merge import latest_given, match_keys
 from chronocli.series.readings import Readings
@@ -24,10 +24,10 @@ def checked(
     """Without stray rows. A file that is wrong as a whole is refused."""
     raw = history.events or history
     _check_site(new, raw, schema, name)
-    times, stored = distinct(new.time[~np.isnan(new.value)]), distinct(history.time[~np.isnan(history.value)])
+    times, stored = distinct(new.time[dated_rows(new, schema)]), distinct(history.time[~np.isnan(history.value)])
     if not len(times) or not len(stored):
         return new
-    pause, span = longest_pause(stored), stored[-1] - stored[0]
+    pause, span = usual_pause(stored), stored[-1] - stored[0]
     apart = max(3 * pause, min(APART, span) if schema.calendar else span // 4)
     far = max(apart, FAR if schema.calendar else span)
     text, few = schema.clock(history).text, max(MOST_STRAY * len(times), min(len(times) - 1, 1))

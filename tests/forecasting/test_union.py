@@ -192,6 +192,14 @@ def test_a_mistyped_time_is_left_out(slip, options):
     assert stored.values() == Stored(frame.drop(804)).values()
 
 
+def test_neither_an_old_outage_nor_a_blank_value_lets_a_mistyped_year_in():
+    old, new = pd.concat([orders(-300, 20), orders(0, 30)]), orders(30, 1)
+    stored = Stored([old[:1200], old[1200:]], **DAILY)
+    with pytest.warns(ChronoWarning, match="left out 1 row"):
+        stored.update(pd.concat([new, orders(395, 1, 1).assign(load=np.nan)]))
+    assert stored.values() == totals(old, new)
+
+
 def test_an_old_reading_can_be_mended_beside_new_rows():
     frame = loads(pd.date_range("2021-01-01", periods=810))
     mended = frame.assign(load=frame.load.mask(frame.index == 439, 7))

@@ -7,6 +7,7 @@ from chronocli.reading.dates import NO_TIME
 from chronocli.reading.infer.names import words_of
 from chronocli.reading.sheet import Sheet
 from chronocli.series.readings import Readings
+from chronocli.series.schema import Schema
 from chronocli.series.spacing import distinct
 from chronocli.series.spans import DAY, month_of, month_start
 from chronocli.text import counted
@@ -16,21 +17,27 @@ EVENT_WORDS = {"id", "uuid", "no", "nr", "number", "ref", "order", "invoice", "r
 MOST_STRAYS = 10  # distinct times, and at most one in twenty
 
 
-def longest_pause(times: np.ndarray) -> int:
-    """Between ascending times."""
-    return int(np.diff(times).max(initial=0))
+def usual_pause(times: np.ndarray) -> int:
+    """The longest between ascending times that is not the only one so long, as an outage is."""
+    pauses = np.diff(times)
+    return int(np.partition(pauses, -2)[-2] if len(pauses) > 2 else pauses.max(initial=0))
+
+
+def dated_rows(readings: Readings, schema: Schema) -> np.ndarray:
+    """The rows that say how far the data reaches. A blank row is one to come, unless it is an event."""
+    return ~np.isnan(readings.value) | bool(schema.settings.per)
 
 
 def stray_rows(readings: Readings, source: np.ndarray, sheet: Sheet) -> np.ndarray | None:
     """A mask of the few readings long after all others, from which forecasts would start; with --per, also before."""
-    schema, read = sheet.schema, ~np.isnan(readings.value)
+    schema, read = sheet.schema, dated_rows(readings, sheet.schema)
     if not schema.calendar or not len(readings) or np.ptp(readings.time) < FAR:
         return None
     times = distinct(readings.time if read.all() else readings.time[read])
     if len(times) <= MOST_STRAYS:
         return None
     few = int(np.clip(len(times) // 20, 1, MOST_STRAYS))
-    far = max(FAR, 5 * longest_pause(times[few:-few]))
+    far = max(FAR, 5 * usual_pause(times[few:-few]))
     head, tail = times[: few + 1], times[-few - 1 :]
     first = head[1:][np.diff(head) > far].max(initial=times[0]) if schema.settings.per else times[0]
     last = tail[:-1][np.diff(tail) > far].min(initial=times[-1])
@@ -58,8 +65,8 @@ def check_date_order(sheet: Sheet, history: Readings) -> None:
         return
     swapped = month_start(month // 12 * 12 + day) + month % 12 * DAY + within
     stored = distinct(history.clock[~np.isnan(history.value)])
-    as_read, as_swapped = (longest_pause(distinct(np.append(each, stored[-1:]))) for each in (clock, swapped))
-    if as_read > 3 * max(longest_pause(stored[-100:]), as_swapped, DAY):
+    as_read, as_swapped = (np.diff(distinct(np.append(each, stored[-1:]))).max(initial=0) for each in (clock, swapped))
+    if as_read > 3 * max(usual_pause(stored[-100:]), as_swapped, DAY):
         other, text = {"dmy": "month", "mdy": "day"}[written.spelling], sheet.schema.clock().text
         raise DataError(
             f"{sheet.table.name} seems to put the {other} first, unlike the stored history: it would be read as "
