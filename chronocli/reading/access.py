@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from chronocli.reading.formats.sources import Sources, as_list, files_in
+from chronocli.reading.formats.folders import files_in
+from chronocli.reading.formats.sources import Sources, as_list
 
 OWNER_ONLY = -1
 

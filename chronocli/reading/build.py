@@ -8,9 +8,9 @@ import pandas as pd
 
 from chronocli.errors import DataError, note, warn
 from chronocli.reading.dates import NO_TIME
-from chronocli.reading.formats.others import check_length
 from chronocli.reading.infer.checks import stray_rows
 from chronocli.reading.sheet import MOST_UNREAD, Sheet
+from chronocli.reading.table import check_length
 from chronocli.reading.times import parse_when
 from chronocli.series.aggregate import MOST_CONFLICTS, combine_repeats, redundant_rows, repeats_row_before
 from chronocli.series.clock import LocalClock

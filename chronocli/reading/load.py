@@ -126,7 +126,12 @@ def read_rows(
 ) -> Loaded:
     if isinstance(choices, Schema):
         return load_again(table_for(sources, choices), choices)
-    table = read_table(sources, [*choices.time, *choices.target, *choices.id, *choices.known])
+    table = read_table(
+        sources,
+        [*choices.time, *choices.target, *choices.id, *choices.known],
+        time=choices.time,
+        targets=choices.target,
+    )
     loaded = load_table(table, choices, channels=channels, label=label, need_target=need_target and not channels)
     return replace(loaded, schema=replace(loaded.schema, readers=_readers(sources, choices)))
 
@@ -188,7 +193,8 @@ def read_update(sources: Sources, schema: Schema, history: Readings, force: bool
 
 
 def table_for(sources: Sources, schema: Schema) -> Table:
-    return read_table(sources, [*schema.time.columns, *schema.targets[:5], *schema.ids], schema.separator)
+    wanted = [*schema.time.columns, *schema.targets[:5], *schema.ids, *schema.roles.known, *schema.targets[5:]]
+    return read_table(sources, wanted, schema.separator, time=schema.time.columns, targets=schema.targets)
 
 
 def sheet_for(table: Table, schema: Schema) -> Sheet:

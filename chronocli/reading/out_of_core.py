@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 from chronocli.errors import DataError
 from chronocli.reading.cells import Column
 from chronocli.reading.dates import NO_TIME
+from chronocli.reading.formats.folders import files_in
 from chronocli.reading.formats.others import open_parquet
-from chronocli.reading.formats.sources import Sources, as_list, files_in, is_parquet, read_table, with_path_columns
+from chronocli.reading.formats.sources import Sources, as_list, is_parquet, read_table, with_path_columns
 from chronocli.reading.sheet import Sheet
 from chronocli.reading.table import Part, Table, make_table, stack_tables
 from chronocli.series import limits

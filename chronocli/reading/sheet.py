@@ -67,7 +67,8 @@ class Sheet:
     def numbers(self, name: str) -> np.ndarray:
         """Stray words become blanks, with a warning. The schema's sentinel is still there."""
         if name not in self._numbers:
-            values, unread = self.table[name].numbers(self.schema.decimal_comma, self.schema.settings.missing)
+            unit = next((unit for own, unit in self.schema.units.items() if self.table.find(own) == name), None)
+            values, unread = self.table[name].numbers(self.schema.decimal_comma, self.schema.settings.missing, unit)
             unread = unread[self.times[0][unread] != NO_TIME]
             if len(unread):
                 row = int(unread[0])

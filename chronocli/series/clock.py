@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chronocli.errors import UsageError
-from chronocli.series.spans import DAY, MINUTE, SECOND, Span, month_of
+from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND, Span, month_of
 
 
 def find_zone(name: str) -> zoneinfo.ZoneInfo:
@@ -41,6 +41,7 @@ class LocalClock:
     dates_only: bool = False
     zone: str | None = None
     offset: int = 0  # what the wall clock adds to an instant, when no zone is named
+    elapsed: bool = False  # times count from a start, which is held as 1970-01-01
 
     def local(self, time: Any) -> Any:
         """The wall clock at each instant."""
@@ -84,6 +85,8 @@ class LocalClock:
         time = np.asarray(time, np.int64)
         if not self.calendar:
             return pd.Series(time / SECOND if (time % SECOND).any() else time // SECOND)
+        if self.elapsed:
+            return pd.Series(self.texts(time), dtype="str")
         stamps = pd.Series(time.view("M8[us]"))
         if not self.zoned:
             return stamps
@@ -95,6 +98,10 @@ class LocalClock:
         position, distinct = pd.factorize(np.asarray(time, np.int64))
         if not self.calendar:
             return self.stamps(distinct).to_numpy().astype(str).astype(object)[position]
+        if self.elapsed and (distinct >= 0).all():
+            spelling = ":%M:%S.%f" if (distinct % SECOND).any() else ":%M:%S"
+            parts = zip(distinct // HOUR, pd.Series(distinct.view("M8[us]")).dt.strftime(spelling), strict=True)
+            return np.array([f"{hours:02}{rest}" for hours, rest in parts], object)[position]
         clock = self.local(distinct)
         sizes = {"D": DAY, "s": SECOND, "ms": 1000, "us": 1}
         units = [unit for unit, size in sizes.items() if not (clock % size).any() and (unit != "D" or self.dates_only)]

@@ -59,6 +59,7 @@ class Schema:
     sampled: bool = False  # training saw only some of the rows
     separator: str | None = None
     decimal_comma: bool = False
+    units: dict[str, str] = field(default_factory=dict)  # column -> the unit that its cells are converted to
     left_out: dict[str, str] = field(default_factory=dict)  # column -> why
     event_id: str | None = None  # a column such as `order_id`, which tells events of one time apart
     side_tables: tuple[SideTable, ...] = ()
@@ -101,7 +102,8 @@ class Schema:
         if self.time.zoned and readings is not None and len(readings):
             latest = np.argmax(readings.time)
             offset = int(readings.clock[latest] - readings.time[latest])
-        return LocalClock(self.calendar, self.time.zoned, self.time.dates_only, self.settings.timezone, offset)
+        elapsed = self.time.spelling == "elapsed"
+        return LocalClock(self.calendar, self.time.zoned, self.time.dates_only, self.settings.timezone, offset, elapsed)
 
     def stretches(self, clock: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The start and the end of the time that each row stands for: its period, week, month or day, or an instant."""

@@ -66,11 +66,12 @@ def read_rows_of(readings: Readings) -> tuple[np.ndarray | None, np.ndarray]:
 
 def last_read(readings: Readings) -> np.ndarray:
     """The time of each series' last reading that is not blank."""
-    rows, offsets = read_rows_of(readings)
-    last = np.full(readings.series_count, NEVER)
-    read = np.diff(offsets) > 0
-    ends = offsets[1:][read] - 1
-    last[read] = readings.time[ends if rows is None else rows[ends]]
+    blank, ends = np.isnan(readings.value), readings.offsets[1:] - 1
+    if blank.any() and not blank.all():  # with no target at all, every row is a reading
+        runs = np.flatnonzero(blank & ~np.append(False, blank[:-1]))
+        ends = np.where(blank[ends], np.minimum(runs[np.searchsorted(runs, ends, "right") - 1] - 1, ends), ends)
+    last, read = np.full(readings.series_count, NEVER), ends >= readings.offsets[:-1]
+    last[read] = readings.time[ends[read]]
     return last
 
 

@@ -9,7 +9,8 @@ from chronocli.reading.future_rows import read_future_rows
 from chronocli.reading.load import read_again
 from chronocli.schedule.future_times import usual_times
 from chronocli.series.merge import insert_rows, merge_readings
-from chronocli.series.readings import from_arrow, to_arrow
+from chronocli.series.readings import Readings, from_arrow, to_arrow
+from chronocli.series.spacing import NEVER, last_read
 from chronocli.series.spans import Span
 from tests.reading.reading import assert_same, hours, loads, micros, read
 
@@ -82,3 +83,10 @@ def test_known_columns_at_another_spacing(sites):
     values = weather.values_for(rows, readings, rows.time)
     np.testing.assert_array_equal(values.heat, [np.nan, 10.5, 15.5, 20.5, 20.5, np.nan] * 2)
     assert list(values.sky.cat.codes) == [-1, 0, 0, 1, 1, -1] * 2
+
+
+def test_the_last_reading_skips_blanks_and_series_without_any():
+    value = np.array([np.nan, 1, 2, np.nan, np.nan, np.nan, 3, np.nan, 4])
+    offsets, time = np.array([0, 0, 1, 4, 6, 6, 9]), np.arange(9)
+    readings = Readings(pd.DataFrame(index=range(6)), offsets, time, time, value, pd.DataFrame(index=range(9)))
+    assert list(last_read(readings)) == [NEVER, NEVER, 2, NEVER, NEVER, 8]

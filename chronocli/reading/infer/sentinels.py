@@ -74,9 +74,8 @@ def _cells(sheet: Sheet, name: str, stored: Readings | None) -> Cells:
 
 def _sentinels_in(cells: Cells) -> Iterator[float]:
     """From the outside in, as a column may have several."""
-    for extreme_of in (np.fmin, np.fmax, np.fmin, np.fmax):
-        extreme = float(extreme_of.reduce(cells.value))
-        if _cannot_be_real(extreme, cells):
+    for extreme_of in (np.fmin, np.fmax, np.fmin):  # a high one may hide a low one
+        while _cannot_be_real(extreme := float(extreme_of.reduce(cells.value)), cells):
             yield extreme
             cells = Cells(np.where(cells.value == extreme, np.nan, cells.value), cells.series, cells.clock)
 
