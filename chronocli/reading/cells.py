@@ -43,8 +43,9 @@ def as_text(cells: pa.ChunkedArray | pa.Array) -> pa.ChunkedArray | pa.Array:
 def distinct_of(cells: pa.ChunkedArray | pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The distinct cells, and each row's position among them: -1 if it is null."""
     encoded = pc.dictionary_encode(cells)
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    return encoded.indices.fill_null(-1).to_numpy(), encoded.dictionary
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+    return (encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices).to_numpy(), encoded.dictionary
 
 
 def has(texts: pa.Array, pattern: str) -> np.ndarray:
@@ -85,16 +86,18 @@ class Column:
     @cached_property
     def sample(self) -> "Column":
         """Cells that are not null, from all over the column."""
-        cells = self.cells.drop_null() if self.cells.null_count else self.cells
+        cells = self.cells.drop_null() if 2 * self.cells.null_count > len(self.cells) else self.cells
         if len(cells) > SAMPLE:
             rows = np.arange(SAMPLE) * len(cells) // SAMPLE
             cells = take_rows(cells, rows + rows * 7919 % (len(cells) // SAMPLE))  # uneven, so as to miss no phase
-        return Column(self.name, cells)
+        return Column(self.name, cells.drop_null())
 
     @cached_property
     def unit(self) -> str:
         """The unit of its numbers, if the cells give one."""
-        return usual_unit(split_units(as_text(self.sample.cells).combine_chunks())[1]) if self.is_text else ""
+        if not self.is_text or self.sample._plain_numbers(False) is not None:
+            return ""
+        return usual_unit(split_units(as_text(self.sample.cells).combine_chunks())[1])
 
     @cached_property
     def holds_words(self) -> bool:
@@ -113,7 +116,7 @@ class Column:
         used = np.zeros(len(texts), bool)
         used[codes] = True
         names = texts.filter(used).unique().sort()
-        position = pc.index_in(texts, names).fill_null(-1).to_numpy()
+        position = pc.index_in(texts, names).fill_null(-1).to_numpy().astype(np.min_scalar_type(-len(texts)))
         return pd.Categorical.from_codes(position[codes], pd.Index(names.to_pandas(), dtype="str"), validate=False)
 
     def categories(self, missing: tuple[str, ...]) -> pd.Categorical:

@@ -105,9 +105,8 @@ def read_stamps(column: Column, spelling: str, order: str | None, comma: bool = 
     if pa.types.is_timestamp(cells.type) or pa.types.is_date(cells.type):
         return _typed(cells)
     if pa.types.is_dictionary(cells.type):  # each distinct time is read once
-        cells = cells.combine_chunks()
-        codes = cells.indices.fill_null(-1).to_numpy()
-        texts = pa.chunked_array([cells.dictionary, pa.nulls(1, pa.string())])
+        codes, distinct = distinct_of(cells)
+        texts = pa.chunked_array([distinct, pa.nulls(1, pa.string())])
         times = read_stamps(Column(column.name, texts), spelling, order, comma, source)
         return replace(times, clock=times.clock[codes], offset=None if times.offset is None else times.offset[codes])
     if pa.types.is_duration(cells.type) and spelling != "number":

@@ -7,9 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+LETTER = r"a-zA-Z°\x{b5}\x{370}-\x{52f}"  # not all of Unicode's, which is slow to compile
 SUFFIXED = (
     r"^\s*(?P<number>[-+\x{2212}$€£]* ?\d[\d.,' \x{a0}\x{202f}]*?)"
-    r"(?P<suffix>[ \x{a0}\x{202f}]?(?:[\pL°][\pL°/²³]{0,7}(?:m[23])?|m[23](?:/\pL+)?|[*#]+|[(\[]\pL{1,2}[)\]]))\s*$"
+    r"(?P<suffix>[ \x{a0}\x{202f}]?"
+    rf"(?:[{LETTER}][{LETTER}/²³]{{0,7}}(?:m[23])?|m[23](?:/[a-z]+)?|[*#]+|[(\[][a-zA-Z]{{1,2}}[)\]]))\s*$"
 )
 STATUS = re.compile(r" [bcdefinprsuvz]{1,3}|[epr]| ?([EPR]|[*#]+|[(\[].*)")  # estimated, provisional, revised, ...
 NO_UNITS = {"am", "pm", "st", "nd", "rd", "th"}
@@ -27,7 +29,7 @@ SCALES |= dict.fromkeys(("day", "days"), ("s", 86400.0)) | {"bytes": ("B", 1.0)}
 def split_units(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each text without its suffix, and the suffix with the space before it, if any."""
     parts = pc.extract_regex(texts, SUFFIXED)
-    suffixes = pc.replace_substring_regex(pc.struct_field(parts, "suffix"), r"^\pZ", " ")
+    suffixes = pc.replace_substring_regex(pc.struct_field(parts, "suffix"), r"^[\x{a0}\x{202f}]", " ")
     return pc.coalesce(pc.struct_field(parts, "number"), texts), suffixes.fill_null("")
 
 

@@ -19,7 +19,7 @@ from chronocli.reading.infer.probe import probe
 from chronocli.reading.table import TITLE, Part, Table, check_length
 from chronocli.series.aggregate import joint_codes
 from chronocli.series.schema import UNNAMED
-from chronocli.series.spans import DAY, MINUTE
+from chronocli.series.spans import DAY, HOUR, MINUTE
 from chronocli.text import folded, listed
 
 VALUE = "value"
@@ -45,6 +45,10 @@ class Shape:
     heading_first: bool = False
     measures: dict[str, str] = field(default_factory=dict)  # heading -> what it measures, if it says
 
+    @property
+    def headerless(self) -> bool:
+        return all(map(UNNAMED.match, self.times))
+
 
 @dataclass(frozen=True, eq=False)
 class TurnedPart(Part):
@@ -64,7 +68,7 @@ def turn_long(table: Table, wanted: Sequence[str], time: Sequence[str], targets:
         return table
     shape = _date_headings(table, has_target, bool(time), targets)
     if shape is None and not has_target:
-        shape = _slot_headings(table) or _calendar_headings(table)
+        shape = _slot_headings(table) or _unnamed_slots(table) or _calendar_headings(table)
     if shape is None:
         return table
     check_length(len(table) * len(shape.times), table.name)
@@ -81,6 +85,9 @@ def turn_long(table: Table, wanted: Sequence[str], time: Sequence[str], targets:
     elif len(sources) == 1 and value_name != VALUE:
         sources = {value_name: next(iter(sources.values()))}
 
+    if labels:  # in the order of their series, which spares a large table its sorting
+        order = np.lexsort([column.labels.codes[rows] for column in labels.values()][::-1])
+        rows, sources = rows[order], {name: (measure, own[order]) for name, (measure, own) in sources.items()}
     taken = set(map(folded, [time_name, *sources]))
     cells = {
         f"{name} (label)" if folded(name) in taken else name: _repeated(column.cells.take(rows), len(texts))
@@ -143,24 +150,39 @@ def _dates_among(texts: dict[str, str]) -> dict[str, str]:
 
 
 def _slot_headings(table: Table) -> Shape | None:
-    """A row for each day, and a column for each time of day: named by it, numbered, or not named at all."""
-    names = list(table.columns)
-    clocked = [name for name in names if ":" in name or name.lower().endswith(("am", "pm"))]
-    lengths = parse_times_of_day(pa.array(clocked, pa.string())) if len(clocked) >= 3 else np.zeros(0)
-    slots = {name: int(length) for name, length in zip(clocked, lengths, strict=False) if length != NO_TIME}
-    if len(slots) >= 3:
-        lengths = np.array(list(slots.values()))
-        lengths[-1] += DAY * (lengths[-1] == 0)  # the midnight that ends the day
-        slots = dict(zip(slots, lengths.tolist(), strict=True))
-    elif len(names) > min(SLOTS_IN_A_DAY):
-        run = _unnamed_numbers(table) if all(map(UNNAMED.match, names)) else _numbered(names)
-        count = next((count for count in SLOTS_IN_A_DAY if count <= len(run) <= count + count // 24), 0)
-        slots = {name: at * DAY // count for at, name in enumerate(run[:count])}
-    stamps = (probe(table[name], False) for name in names[:30] if name not in slots)
-    day = next((stamp for stamp in stamps if stamp and stamp.spelling in ("text", "iso")), None) if slots else None
-    if len(slots) < 3 or day is None or day.timed:
+    """A row for each day, and a column for each time of day: named by it, or numbered."""
+    clocked = [name for name in table.columns if ":" in name or name.lower().endswith(("am", "pm"))]
+    lengths = parse_times_of_day(pa.array(clocked, pa.string())).tolist() if clocked else []
+    slots = {name: length for name, length in zip(clocked, lengths, strict=True) if length != NO_TIME}
+    if slots and slots[last := list(slots)[-1]] == 0:
+        slots[last] = DAY  # the midnight that ends the day
+    if len(slots := slots or _even_slots(_numbered(list(table.columns)))) < 3:
         return None
-    return Shape({name: f"{at // MINUTE // 60:02}:{at // MINUTE % 60:02}" for name, at in slots.items()}, (day.name,))
+    stamps = (probe(table[name], False) for name in list(table.columns)[:30] if name not in slots)
+    day = next((stamp for stamp in stamps if stamp and stamp.spelling in ("text", "iso")), None)
+    return _day_shape(slots, day.name) if day and not day.timed else None
+
+
+def _unnamed_slots(table: Table) -> Shape | None:
+    """No header, and after each date as many numbers as a day has slots."""
+    names = list(table.columns)
+    if len(names) <= min(SLOTS_IN_A_DAY) or not all(map(UNNAMED.match, names)):
+        return None
+    day = max(names[:5], key=lambda name: _is_day(table[name]).sum())
+    days, later = pa.array(_is_day(table[day])), names[names.index(day) + 1 :]
+    run = takewhile(lambda name: not Column(name, table[name].cells.filter(days)).holds_words, later)
+    slots = _even_slots(list(run)) if days.true_count else {}
+    return _day_shape(slots, day) if slots else None
+
+
+def _even_slots(names: list[str]) -> dict[str, int]:
+    """The start of each. A 25th hour, for the day on which the clocks go back, is not among them."""
+    count = next((count for count in SLOTS_IN_A_DAY if count <= len(names) <= count + count // 24), 0)
+    return {name: at * DAY // count for at, name in enumerate(names[:count])}
+
+
+def _day_shape(slots: dict[str, int], day: str) -> Shape:
+    return Shape({name: f"{at // HOUR:02}:{at % HOUR // MINUTE:02}" for name, at in slots.items()}, (day,))
 
 
 def _numbered(names: list[str]) -> list[str]:
@@ -171,13 +193,6 @@ def _numbered(names: list[str]) -> list[str]:
     numbers = [int(match[2]) for _, match in found]
     counts_up = numbers[:1] in ([0], [1]) and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
     return [name for name, _ in found] if counts_up else []
-
-
-def _unnamed_numbers(table: Table) -> list[str]:
-    """The run of columns of numbers that follows the date."""
-    names = list(table.columns)
-    dated = [at for at, name in enumerate(names[:5]) if _mostly(table[name], DATE, 0.3)]
-    return list(takewhile(lambda name: not table[name].holds_words, names[dated[0] + 1 :])) if dated else []
 
 
 def _calendar_headings(table: Table) -> Shape | None:
@@ -210,41 +225,37 @@ def _calendar_headings(table: Table) -> Shape | None:
     return Shape(parts, tuple(year)) if year else None
 
 
-def _mostly(column: Column, pattern: str, share: float = 0.7) -> bool:
+def _mostly(column: Column, pattern: str) -> bool:
     cells = as_text(column.sample.cells).combine_chunks()
-    return bool(len(cells) > 0 and has(cells, pattern).mean() > share)
+    return bool(len(cells) > 0 and has(cells, pattern).mean() > 0.7)
 
 
 def _label_columns(table: Table, shape: Shape, wanted: Sequence[str]) -> tuple[dict[str, Column], list[str]]:
     """What describes each row, and what is left out: totals and the like would give the future away."""
     names, labels, left_out = list(table.columns), {}, []
-    first, headerless = names.index(next(iter(shape.times))), all(map(UNNAMED.match, shape.times))
-    for at, name in enumerate(names):
-        if name in shape.times or name in shape.beside or (headerless and at > first):
+    first = names.index(next(iter(shape.times)))
+    if shape.headerless and not _is_day(table[shape.beside[0]])[0]:
+        return {TITLE: _site_lines(table, shape)}, []
+    for at, name in enumerate(names[:first] if shape.headerless else names):
+        if name in shape.times or name in shape.beside:
             continue
         summary = (at > first or has_word(name, SUMMARY_WORDS)) and not table[name].holds_words
         if summary and not is_id_name(name) and not any(matches(pattern, name) for pattern in wanted):
             left_out.append(name)
-        elif not headerless or at > 0 or table[name].holds_words or not _has_site_lines(table, shape):
+        else:
             labels[name] = table[name]
-    if headerless and _has_site_lines(table, shape):
-        labels[TITLE] = _site_lines(table, shape)
     return labels, left_out
 
 
-def _is_day(table: Table, shape: Shape) -> np.ndarray:
-    return has(as_text(table[shape.beside[0]].cells).combine_chunks(), DATE)
-
-
-def _has_site_lines(table: Table, shape: Shape) -> bool:
-    return not _is_day(table, shape)[0]
+def _is_day(column: Column) -> np.ndarray:
+    return has(as_text(column.cells).combine_chunks(), DATE)
 
 
 def _site_lines(table: Table, shape: Shape) -> Column:
     """With no header, the line above the first day names a meter, and so does each later line that starts like it."""
     lines = pd.DataFrame({name: table[name].labels.astype("str") for name in list(table.columns)[:5]})
     kinds, titles = lines.iloc[:, 0], lines.iloc[:, 1:].agg(" ".join, axis=1).str.strip()
-    titles = titles.where(kinds == kinds[np.argmax(_is_day(table, shape)) - 1]).ffill()
+    titles = titles.where(kinds == kinds[np.argmax(_is_day(table[shape.beside[0]])) - 1]).ffill()
     return Column(TITLE, pa.chunked_array([titles.fillna("").tolist()], pa.string()))
 
 
@@ -254,8 +265,8 @@ def _rows_with_readings(table: Table, shape: Shape, labels: dict[str, Column], w
     for name in shape.times:
         if not filled.all():
             filled |= table[name].cells.is_valid().to_numpy()
-    if all(map(UNNAMED.match, shape.times)):
-        filled &= _is_day(table, shape)
+    if shape.headerless:
+        filled &= _is_day(table[shape.beside[0]])
     rows = np.flatnonzero(filled) if filled.any() else np.arange(len(table))  # rows to forecast are all blank
     last = [column.labels[rows[-1]] for column in labels.values()]
     totals = [
@@ -330,11 +341,11 @@ def _row_by_row(columns: list[pa.ChunkedArray | None], rows: np.ndarray) -> pa.C
     kinds = {cells.type for cells in columns if cells is not None}
     numeric = all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds)
     kind, chunks, step = pa.float64() if numeric else pa.string(), [], max(CELLS_AT_ONCE // len(columns), 1)
+    whole = [None if cells is None else cells.cast(kind, safe=False).combine_chunks() for cells in columns]
     for start in range(0, len(rows), step):
         own = rows[start : start + step]
-        low, high = own.min(initial=own.max(), where=own >= 0).clip(0), own.max().clip(0) + 1
-        parts = [pa.nulls(high - low, kind) if cells is None else cells[low:high].combine_chunks() for cells in columns]
-        block = pa.concat_arrays([part.cast(kind, safe=False) for part in parts])
-        places = (own - low)[:, None] + np.arange(len(columns)) * (high - low)
-        chunks.append(block.take(pa.array(places.ravel(), mask=np.repeat(own < 0, len(columns)))))
+        taken = pa.array(own, mask=own < 0)
+        parts = [pa.nulls(len(own), kind) if cells is None else cells.take(taken) for cells in whole]
+        places = np.arange(len(own))[:, None] + np.arange(len(columns)) * len(own)
+        chunks.append(pa.concat_arrays(parts).take(places.ravel()))
     return pa.chunked_array(chunks, kind)

@@ -4,7 +4,11 @@ import json
 import shlex
 from pathlib import Path
 
-from tests.reading.reading import hours, loads
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.reading.reading import hours, loads, read
 
 SAMPLES = Path(__file__).parents[2] / "sample_data"
 
@@ -67,3 +71,18 @@ def test_damaged_model_is_named(chrono):
     Path("model.chrono").write_bytes(b"PK")
     done = chrono("inspect model.chrono")
     assert done.status == 3 and "model.chrono: is damaged" in done.stderr
+
+
+@pytest.mark.filterwarnings("ignore::chronocli.errors.ChronoNote")
+@pytest.mark.parametrize("target", ["moved", "heat", "onpromotion"])
+def test_the_guess_is_no_promotion_and_the_ids_do_not_hang_on_it(target, chrono):
+    rng, days = np.random.default_rng(0), pd.date_range("2024-01-01", periods=40)
+    frame = pd.MultiIndex.from_product([days, [1, 2, 3], [7, 9]], names=["day", "store", "item"]).to_frame(index=False)
+    frame["heat"] = np.repeat(rng.normal(9, 3, 40).round(1), 6)
+    frame["moved"] = rng.poisson(9, 240)
+    frame["onpromotion"] = rng.choice(4, 240, p=[0.97, 0.01, 0.01, 0.01])
+    frame.to_csv("sales.csv", index=False)
+    assert facts(chrono, "sales.csv")["Train"] == [
+        "chrono train sales.csv --target moved --time day --id store --id item"
+    ]
+    assert read("sales.csv", target)[1].ids == ("store", "item")

@@ -157,3 +157,53 @@ def test_when():
     assert -SECOND < parse_when("tomorrow", "--from", clock, schema) - clock.now() <= DAY
     with pytest.raises(UsageError, match="--from 'soon' is no time"):
         parse_when("soon", "--from", clock, schema)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "between"),
+    [("%d.%m.%Y %H:%M", " - "), ("%Y-%m-%dT%H:%M", "/"), ("%m/%d/%Y %H:%M:%S (CET)", " - "), ("%b %d, %Y", " to ")],
+)
+def test_a_stretch_of_time_is_its_start(spelling, between):
+    starts = MOMENTS if "%H" in spelling else DAYS
+    texts = starts.strftime(spelling) + between + (starts + pd.Timedelta("1D")).strftime(spelling)
+    assert list(read(loads(texts))[0].time) == micros(starts)
+
+
+def test_stretches_over_the_days_of_23_and_25_hours():
+    for start, count in [("2024-03-30", 71), ("2024-10-26", 73)]:
+        clock = hours(count + 1, start, tz="Europe/Berlin").strftime("%d.%m.%Y %H:%M")
+        frame = loads(clock[:-1] + " - " + clock[1:])
+        assert list(read(frame, timezone="Europe/Berlin")[0].value) == list(frame.load)
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m%d:%H%M", "%Y-%m-%d %H%M", "%Y-%m-%d %H:%M IST"])
+def test_more_spellings(spelling):
+    assert list(read(loads(MOMENTS.strftime(spelling)))[0].clock) == micros(MOMENTS)
+
+
+def test_zone_letters_mean_what_they_do_in_the_named_zone():
+    readings, _ = read(loads(MOMENTS.strftime("%Y-%m-%d %H:%M CST")), timezone="Asia/Shanghai")
+    assert list(readings.time) == micros(MOMENTS.tz_localize("Asia/Shanghai"))
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"date": "%Y-%m-%d", "Hour (PST)": "%H%M"},
+        {"year": "%Y", "doy": "%j", "UTC": "%H%M"},
+        {"#YY": "%Y", "MM": "%m", "DD": "%d", "hh": "%H", "mm": "%M"},
+    ],
+    ids=" ".join,
+)
+def test_parts_are_read_alike_when_found_and_when_named(parts):
+    times = pd.date_range("2023-12-31 20:00", periods=200, freq="10min")
+    frame = loads(times).drop(columns="time").assign(**{name: times.strftime(each) for name, each in parts.items()})
+    for named in ((), tuple(parts)):
+        assert list(read([frame[:50], frame[50:]], time=named)[0].time) == micros(times)
+
+
+@pytest.mark.parametrize("cells", [["0:00", "23:30", "100:00"], ["0 days 00:00:00", "23:30:00", "4 days 04:00:00"]])
+def test_elapsed_hours(cells):
+    readings, schema = read(loads(cells))
+    assert list(readings.time / HOUR) == [0, 23.5, 100]
+    assert parse_when("36:00", "--from", schema.clock(), schema) == 36 * HOUR

@@ -19,7 +19,8 @@ from chronocli.reading.table import TITLE, Part, Table, check_length, make_table
 from chronocli.series import limits
 from chronocli.text import counted
 
-SNIFFED_CHARACTERS = 2**14
+SNIFFED_CHARACTERS = 2**13
+LONG_PREAMBLE = re.compile(rb"(?:(?:#.*|\r?)\n(?=(?:(?:#.*|\r?)\n){10}))++")  # comments, but for the last ten
 NULLS = ["", "NaN", "nan", "NULL", "null", "#N/A"]  # not NA, which is also a place
 QUOTE_THEM = "a cell that holds the separator must be in quotes"
 
@@ -28,13 +29,18 @@ def read_text(data: bytes, name: str, wanted: Sequence[str], expected: str | Non
     """`data` is UTF-8. The `expected` separator is kept if it brings out a `wanted` column."""
     if data.count(b"\r", 0, ROW_BYTES // 64) > data.count(b"\n", 0, ROW_BYTES // 64) + 1:
         data = re.sub(rb"\r+\n|\r", b"\n", data)
+    line = 1
+    if preamble := LONG_PREAMBLE.match(data):
+        data, line = data[preamble.end() :], 1 + preamble[0].count(b"\n")
     lines = top_lines(data, name)
     kept = expected not in (None, " ") and any(
         count_wanted(row, wanted) for row in split_rows(lines[:20], expected or ",")[0] if len(row) > 1
     )
     if separator := expected if kept else _sniff(lines):
-        return read_tables(data, name, wanted, separator)
-    return [replace(table, separator=" ") for table in read_tables(with_tabs(data, lines, wanted), name, wanted, "\t")]
+        return read_tables(data, name, wanted, separator, line)
+    return [
+        replace(table, separator=" ") for table in read_tables(with_tabs(data, lines, wanted), name, wanted, "\t", line)
+    ]
 
 
 def _sniff(lines: list[str]) -> str:
@@ -42,17 +48,18 @@ def _sniff(lines: list[str]) -> str:
     import clevercsv  # late: a file with the stored separator does without it
 
     lines = [line[: 8 * SNIFFED_CHARACTERS] for line in lines if line.strip()]
-    lower = lines[len(lines) // 3 :]
-    marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lower) > len(lower)]
-    sample = [line for line in lines if any(mark in line for mark in marks)]
-    sample = sample[: max(3, min(60, SNIFFED_CHARACTERS // len(lower[-1])))]
+    figures = [line for line in lines if re.match(r"(?!#)\D*\d", line)] or lines
+    lower = figures[len(figures) // 2 :]
+    marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lower) >= len(lower)]
+    sample = [line for line in lines if any(mark in line for mark in marks) and (line[0] != "#" or line in lower)]
+    sample = sample[: max(3, min(40, SNIFFED_CHARACTERS // len(lower[-1])))]
     dialect = clevercsv.Detector().detect("".join(sample), delimiters=marks)
     return dialect.delimiter if dialect and dialect.delimiter else ""
 
 
-def read_tables(data: bytes, name: str, wanted: Sequence[str], separator: str) -> list[Table]:
+def read_tables(data: bytes, name: str, wanted: Sequence[str], separator: str, line: int = 1) -> list[Table]:
     """The table that holds the readings, in as many parts as it has headers."""
-    sections, tables, seen, line = find_sections(data, name, wanted, separator), [], 0, 1
+    sections, tables, seen = find_sections(data, name, wanted, separator), [], 0
     titled = TITLE in wanted or len({section.header.title for section in sections}) > 1
     for section in sections:
         line, seen = line + data.count(b"\n", seen, section.start), section.start

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from urllib.parse import unquote
 
 import pandas as pd
+import pyarrow as pa
 
 from chronocli.errors import DataError, UsageError, warn
 from chronocli.reading.formats.delimited import read_text
@@ -69,6 +70,7 @@ def read_table(
         raise UsageError("No data was given: name a file, a folder, or - for standard input.")
     for empty in [table for table in tables if not table.columns and len(tables) > 1]:
         warn(f"{empty.name} is empty.")
+    pa.default_memory_pool().release_unused()  # what turning a large table has freed
     return stack_tables(tables)
 
 

@@ -34,17 +34,26 @@ def rows_to_judge(time: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 
 def find_ids(
-    table: Table, names: list[str], rows: np.ndarray, time: np.ndarray, value: np.ndarray, settings: ReadSettings
+    table: Table,
+    names: list[str],
+    rows: np.ndarray,
+    time: np.ndarray,
+    measures: list[np.ndarray],
+    settings: ReadSettings,
 ) -> list[str]:
-    """Among `names`, the columns that explain repeated or interleaved times in these rows."""
+    """Among `names`, the columns that explain repeated or interleaved times in these rows.
+
+    Two rows of one time differ if any of the `measures` does. The first of those is the target.
+    """
     candidates = _candidates(table, names, rows)
     if not candidates:
         return []
-    stamp = pd.factorize(time)[0]
-    fresh = ~pd.Series(joint_codes([stamp, pd.factorize(value)[0] + 1], len(rows))).duplicated().to_numpy()
+    stamp, value = pd.factorize(time)[0], measures[0]
+    values = joint_codes([pd.factorize(each)[0] + 1 for each in measures], len(rows))
+    fresh = ~pd.Series(joint_codes([stamp, values], len(rows))).duplicated().to_numpy()
     in_columns = [each for each in candidates if each.name != FILE]
     if fresh.sum() - stamp.max() - 1 > MOST_CONFLICTS * len(rows):
-        found = _explaining_repeats(in_columns, stamp, value) or _explaining_repeats(candidates, stamp, value)
+        found = _explaining_repeats(in_columns, stamp, values) or _explaining_repeats(candidates, stamp, values)
         if found or not settings.combine:
             return [each.name for each in found]
     if settings.per:  # events are all merged, unless they are the readings of regular series
@@ -76,9 +85,9 @@ def _pairs(codes: np.ndarray) -> float:
     return float(counts @ (counts - 1) / 2)
 
 
-def _explaining_repeats(candidates: list[Candidate], stamp: np.ndarray, value: np.ndarray) -> list[Candidate]:
+def _explaining_repeats(candidates: list[Candidate], stamp: np.ndarray, values: np.ndarray) -> list[Candidate]:
     """Starts from all, and drops each that the others can do without, the least like an id first."""
-    rows, values = len(stamp), pd.factorize(value)[0] + 1
+    rows = len(stamp)
 
     def conflicts(chosen: list[Candidate]) -> int:
         slot = joint_codes([stamp, *(each.codes for each in chosen)], rows)

@@ -58,13 +58,18 @@ def counts_rows(column: Column) -> bool:
     return bool(max(np.mean(steps == 1), np.mean(steps == -1)) > 0.9 or (named and (steps > 0).all()))
 
 
+def is_measure(column: Column) -> bool:
+    """Not an id, a row number, or what drives the readings, such as a promotion."""
+    return not (is_id_name(column.name) or counts_rows(column) or has_word(column.name, DRIVER_WORDS))
+
+
 def likely_target(numeric: list[Column]) -> str:
     """The column that looks most like what is measured; of equals, the last."""
 
     def rank(column: Column) -> tuple[bool, ...]:
         varied, named = len(column.sample.cells.unique()) > 2, has_word(column.name, TARGET_WORDS)
-        measured = not is_id_name(column.name), not counts_rows(column), not has_word(column.name, DRIVER_WORDS)
-        return all(measured) and (varied or named), varied, *measured, named
+        measure = is_measure(column) and (varied or named)
+        return measure, varied, not is_id_name(column.name), not counts_rows(column), named
 
     return max(reversed(numeric), key=rank).name
 

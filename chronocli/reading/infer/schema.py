@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from chronocli.errors import DataError, UsageError, note, warn
+from chronocli.reading.cells import Column, take_rows
 from chronocli.reading.dates import NO_TIME
 from chronocli.reading.infer.ids import find_ids, rows_to_judge
 from chronocli.reading.infer.names import starred
@@ -17,6 +18,7 @@ from chronocli.reading.infer.roles import (
     counts_rows,
     is_constant,
     is_free_text,
+    is_measure,
     is_text,
     likely_target,
     word_among_measurements,
@@ -55,6 +57,8 @@ def choose_schema(
         chooser.choose_channels()
     else:
         chooser.choose_roles()
+    numeric = [name for name in chooser.schema.source_names if name in table.columns and name not in chooser.texts]
+    chooser.update(units={name: table[name].unit for name in numeric if table[name].unit})
     chooser.update(sentinels=choose_sentinels(chooser.sheet))
     return chooser.sheet
 
@@ -109,7 +113,7 @@ class Chooser:
         if not self.schema.calendar and (settings.holidays or settings.timezone):
             raise UsageError(f"--holidays and --timezone need dates, but {self.schema.time_name} holds plain numbers.")
         time, clock = sheet.times
-        self.rows, latest = np.flatnonzero(time != NO_TIME), np.argmax(time)
+        self.rows, latest = np.arange(len(time), dtype=np.int32)[time != NO_TIME], np.argmax(time)
         if not len(self.rows) and not len(sheet.untimed):
             raise DataError(f"{self.table.name} has a header but no rows.")
         if not len(self.rows):
@@ -160,11 +164,20 @@ class Chooser:
             time = self.sheet.times[0]
             rows = rows_to_judge(time, self.rows)
             value = rows.astype(float) if settings.combine == "count" else self.sheet.numbers(target)[rows]
-            if ids := find_ids(self.table, names, rows, time[rows], value, settings):
+            measures = [value, *self._measures(names, rows)]
+            if ids := find_ids(self.table, names, rows, time[rows], measures, settings):
                 note(f"Series are told apart by {listed(ids)}; to choose other columns, pass --id.")
         self.update(ids=tuple(ids))
         self.take([*ids, FILE, TITLE])
         self.leave_out({name: "row number" for name in self.free if counts_rows(self.table[name])})
+
+    def _measures(self, names: list[str], rows: np.ndarray) -> list[np.ndarray]:
+        """The likeliest target too: so the ids do not depend on which column is named, or guessed by `inspect`."""
+        names = [*names[:100], *self.named["known"], *self.schema.targets[:1]]
+        numeric = [column for name, column in self.table.columns.items() if name in names and name not in self.texts]
+        if not numeric or (name := likely_target(numeric)) in self.schema.targets or not is_measure(self.table[name]):
+            return []
+        return [Column(name, take_rows(self.table[name].cells, rows)).numbers(self.schema.decimal_comma)[0]]
 
     def choose_channels(self) -> None:
         channels = self.named["target"] or [name for name in self.free if name not in self.texts]
