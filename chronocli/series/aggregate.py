@@ -16,7 +16,14 @@ def joint_codes(codes: list[np.ndarray], rows: int) -> np.ndarray:
         return np.zeros(rows, np.int32)
     joint = codes[0]
     for later in codes[1:]:
-        joint = pd.factorize(joint.astype(np.int64) * (int(later.max(initial=0)) + 1) + later, sort=True)[0]
+        width = int(later.max(initial=0)) + 1
+        size = (int(joint.max(initial=0)) + 1) * width
+        if size > rows or joint.min() < 0 or later.min() < 0:
+            joint = pd.factorize(joint.astype(np.int64) * width + later, sort=True)[0]
+            continue
+        pairs, used = joint.astype(np.int32) * width + later, np.zeros(size, bool)  # few: a table of them is leaner
+        used[pairs] = True
+        joint = (np.cumsum(used, dtype=np.int32) - 1)[pairs]
     return joint
 
 
