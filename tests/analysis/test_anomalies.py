@@ -144,6 +144,16 @@ def test_known_columns_explain_a_peak():
     assert rows.time[1200] not in dict(alarms(rows)).values()
 
 
+def test_a_closure_is_no_alarm_and_its_readings_stay(tmp_path):
+    rows, closed = hourly(), tmp_path / "closed.csv"
+    rows.loc[rows.time.dt.day == 20, "load"] = 0
+    rows = rows[rows.time.dt.day != 25]
+    closed.write_text("date\n2024-01-20\n2024-01-25\n")
+    assert [kind for kind, _ in alarms(rows)] == ["spike", "silent"]
+    scored = chronocli.anomalies(rows, "load", closed=str(closed))
+    assert not scored.anomaly.any() and scored.value.tolist() == rows.load.tolist()
+
+
 def town(sites=8, days=40):
     """Sites that share their weather, each read at its own minute."""
     rng = np.random.default_rng(0)

@@ -12,7 +12,7 @@ from chronocli.analysis.anomalies.related import leaders
 from chronocli.analysis.anomalies.scores import Scores, score_readings
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.anomalies.trailing import MEMORY, previous
-from chronocli.errors import UsageError, warn
+from chronocli.errors import DataError, UsageError, warn
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Data, Model
 from chronocli.progress import Progress
@@ -22,6 +22,7 @@ from chronocli.scoring.quantiles import LEVELS
 from chronocli.series.merge import insert_rows
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import Schema
+from chronocli.series.side_tables import without_closures, zero_if_closed
 from chronocli.series.spacing import NEVER
 from chronocli.series.spans import MONTH, WEEK, Span, parse_span
 from chronocli.settings import ReadSettings, flag_name
@@ -75,15 +76,18 @@ class Watch:
         score, kind = odds / (1 + odds), self._kinds(odds * (1 - threshold) / threshold)
         score[self.stuck] = 1
 
-        # A silence is expected to be as the series was a week before, or else at its last reading.
-        series, time, read = readings.series[self.silent], readings.time[self.silent], scores.readings
+        # A row that is not scored is expected to be as the series was a week before, or else at its last reading.
+        closed = np.flatnonzero(np.isnan(without_closures(readings).value) & ~np.isnan(readings.value))
+        unscored, read = np.append(self.silent, closed), scores.readings
+        series, time = readings.series[unscored], readings.time[unscored]
         then, last = (read.row_after(series, time - back) - 1 for back in (WEEK * self.schema.calendar, 0))
         source = np.append(np.arange(len(read)), np.where(then >= read.offsets[series], then, last))
-        rows = np.append(self.rows, self.silent)
+        rows = np.append(self.rows, unscored)
         order = np.argsort(rows, kind="stable")
         rows, source = rows[order], source[order]
-        kind = np.append(kind, np.full(len(time), SILENT))[order]
-        score, band = np.append(score, np.ones(len(time)))[order], scores.band[source]
+        is_silent = np.arange(len(unscored)) < len(self.silent)
+        kind, score = np.append(kind, np.where(is_silent, SILENT, -1))[order], np.append(score, is_silent)[order]
+        band = scores.band[source]
         if self.model:
             self._ask_model(self.model, rows, band, kind, settings.only)
         band[kind == SHIFT] = scores.baseline_band(source[kind == SHIFT])
@@ -101,7 +105,8 @@ class Watch:
         touched = readings.series[rows[alarms]]
         other = shown[leader] & (touched != readings.series[rows[leader]])
         also = np.unique(np.stack([np.cumsum(shown)[leader[other]] - 1, touched[other]]), axis=1)
-        band = within_bounds(np.maximum(band, scores.floor[source, None])[shown], readings, rows[shown], self.schema)
+        band = zero_if_closed(np.maximum(band, scores.floor[source, None]), readings, rows)[shown]
+        band = within_bounds(band, readings, rows[shown], self.schema)
         kinds = pd.Categorical.from_codes(kind[shown], KINDS)
         return Findings(self.schema, readings.take(rows[shown]), band, score[shown], kinds, also)
 
@@ -141,14 +146,16 @@ def watch(
 ) -> Watch:
     clock = schema.clock(readings)
     start = NEVER if settings.from_ is None else parse_when(settings.from_, "--from", clock, schema)
-    read = readings.take(~np.isnan(readings.value))
+    read = readings.take(~np.isnan(without_closures(readings).value))
+    if not len(read):
+        raise DataError("Every reading lies in a time of --closed, so there is none to score.")
     if start > read.time.max():
         warn(f"There is no reading to score from {clock.text(start)} on: the last is of {clock.text(read.time.max())}.")
     elif np.diff(read.offsets).max() <= FEWEST + 1:
         warn(f"No series has more than {FEWEST + 1} readings, which is too few to tell what is unusual.")
     scores = score_readings(read, schema, start, settings, progress)
     readings, silent = insert_rows(readings, silent_rows(scores.readings, scores.spacing, schema), schema)
-    rows = np.flatnonzero(~np.isnan(readings.value))[scores.rows]
+    rows = np.flatnonzero(~np.isnan(without_closures(readings).value))[scores.rows]
     return Watch(schema, model, readings, start, scores, rows, stuck_rows(scores.readings, schema.calendar), silent)
 
 

@@ -15,6 +15,7 @@ from chronocli.series.clock import is_holiday
 from chronocli.series.merge import Rows
 from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
+from chronocli.series.side_tables import CLOSED
 from chronocli.series.spacing import ranges
 from chronocli.series.spans import DAY, MINUTE, WEEK
 
@@ -125,10 +126,12 @@ def _all_closed(readings: Readings, times: np.ndarray, missed: Missed) -> np.nda
 
 
 def _off_the_calendar(readings: Readings, schema: Schema, missed: Missed) -> np.ndarray:
-    """Whether it is a holiday, or an hour that the wall clock skips."""
+    """Whether it is a holiday, a time of --closed, or an hour that the wall clock skips."""
     last_read, holidays = readings.clock[missed.last], schema.settings.holidays
     clock = last_read + missed.time - readings.time[missed.last]
     off = schema.clock().skips(clock)
     if holidays and len(clock):
         off |= is_holiday(clock, holidays) & (clock // DAY > last_read // DAY)
+    for closures in (each for each in schema.side_tables if not each.columns):
+        off |= closures.at(readings, readings.series[missed.last], *schema.stretches(clock))[CLOSED] > 0
     return off
