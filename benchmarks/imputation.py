@@ -1,8 +1,10 @@
 """How well `impute` fills hidden blocks of 3 hours to 3 days, beside two simple rules.
 
     python -m benchmarks.imputation DATA_FOLDER [TASK ...]
+    python -m benchmarks.imputation DATA_FOLDER related
 
 One block is hidden in every ten days, and its length is drawn evenly between the two. Only time and target are given.
+`related` hides such blocks in each series of some sources of the corpus, and fills them with and without --independent.
 """
 
 import sys
@@ -16,6 +18,13 @@ import chronocli
 from benchmarks.judges import tasks
 
 NAMES = ["bike", "vic", "metro", "gym"]
+RELATED = [
+    "ireland_weather",
+    "italy_water_demand",
+    "melbourne_pedestrians_2016",
+    "valencia_air",
+    "ms_cloud_crash_rates",
+]
 SEEDS = 3
 MOST_RATIO = 0.7
 COVERAGE = (0.75, 0.85)
@@ -47,8 +56,27 @@ def filled_blocks(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
     return filled.assign(truth=rows["y"][hidden], **simple)
 
 
+def related(folder: Path) -> int:
+    print(f"{'source':28}{'hidden':>8}{'ratio':>7}{'in 80%':>8}{'in 95%':>8}")
+    for source in RELATED:
+        rows = pd.read_parquet(folder / "corpus" / f"{source}.parquet", columns=["id", "time", "y"]).dropna()
+        rows = rows[rows["time"] < rows["time"].min() + 16 * WEEK].reset_index(drop=True)
+        hidden = np.zeros(len(rows), bool)
+        for seed, (_, series) in enumerate(rows.groupby("id")):
+            hidden[series.index] = hidden_rows(series["time"], seed)
+        holed, truth = rows.assign(y=rows["y"].mask(hidden)), rows["y"][hidden]
+        together, apart = (chronocli.impute(holed, "y", id="id", independent=flag)[hidden] for flag in (False, True))
+        errors = [(each["y"] - truth).abs().groupby(rows["id"]).mean() for each in (together, apart)]
+        ratio = np.exp(np.log(errors[0] / errors[1]).mean())
+        in80, in95 = (truth.between(together[f"lo{each}"], together[f"hi{each}"]).mean() for each in (80, 95))
+        print(f"{source:28}{len(truth):8}{ratio:7.2f}{in80:8.1%}{in95:8.1%}", flush=True)
+    return 0
+
+
 def main(folder: Path, names: list[str]) -> int:
     warnings.simplefilter("ignore", chronocli.ChronoNote)
+    if names == ["related"]:
+        return related(folder)
     print(f"{'task':6}{'hidden':>8}{'line':>9}{'last week':>11}{'impute':>9}{'ratio':>7}{'in 80%':>8}{'in 95%':>8}")
     missed = False
     for name in names or NAMES:

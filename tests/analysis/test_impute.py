@@ -113,6 +113,34 @@ def test_known_columns_are_used():
     assert (chronocli.impute(blanked(rows, hidden), "load", known="sale").load - rows.load)[hidden].abs().mean() < 5
 
 
+def test_neighbours_fill_a_gap_unless_they_are_kept_apart():
+    rng = np.random.default_rng(0)
+    weather = 10 * np.convolve(rng.normal(size=723), np.ones(4) / 2, "valid")
+    slopes = {"a": 1, "b": 2, "c": -1, "unrelated": 0}
+    parts = [hourly(30, seed).assign(site=site) for seed, site in enumerate(slopes)]
+    for late, (part, slope) in enumerate(zip(parts, slopes.values(), strict=True)):
+        part["load"] += slope * weather
+        part["time"] += pd.Timedelta(minutes=late)
+    rows = pd.concat(parts, ignore_index=True)
+    gap, outage = np.arange(300, 340), (np.arange(500, 510) + 720 * np.arange(4)[:, None]).ravel()
+    holed = blanked(rows, [*gap, *(gap[:20] + 720), *outage])
+    together, apart = (chronocli.impute(holed, "load", id="site", independent=flag) for flag in (False, True))
+    assert (together.load - rows.load)[gap].abs().mean() < 2 < 5 < (apart.load - rows.load)[gap].abs().mean()
+    assert rows.load.between(together.lo95, together.hi95)[gap].mean() > 0.85
+    pd.testing.assert_frame_equal(together.loc[outage], apart.loc[outage])
+
+
+@pytest.mark.filterwarnings("ignore::chronocli.ChronoWarning")
+def test_text_that_may_be_a_reading_is_not_overwritten(chrono):
+    rows = hourly().astype(str)
+    rows.loc[[40, 50, 60, 70, 80], "load"] = ["<480", "512 (est.)", "fault", "-9999", "-32768"]
+    rows.to_csv("a.csv", index=False)
+    out = chrono("impute a.csv --target load").rows(dtype={"load": str})
+    assert out.index[out.imputed].tolist() == [60, 70, 80] and out.load[[40, 50]].tolist() == ["<480", "512 (est.)"]
+    named = chronocli.impute(rows, "load", missing="<480")
+    assert named.imputed[40] and named.load[50] == "512 (est.)"
+
+
 def test_bounds_hold():
     rows = hourly(20).assign(load=lambda rows: (rows.load - 500).clip(0, 15))
     out = chronocli.impute(blanked(rows, range(300, 330)), "load")[300:330]

@@ -79,19 +79,21 @@ def _in_place(
 ) -> Imputed:
     schema, sheet = loaded.schema, Sheet(loaded.source, loaded.schema)
     numbers = [_numbers(sheet, name) for name in schema.targets]
-    blanks = [_blank_cells(sheet, loaded.readings, *each) for each in zip(schema.targets, numbers, strict=True)]
+    blanks = [
+        _blank_cells(sheet, loaded.readings, name, *each) for name, each in zip(schema.targets, numbers, strict=True)
+    ]
     fills = _fills(loaded.readings, np.concatenate([rows for _, rows in blanks]), schema, settings, progress)
     if not len(fills.rows):
         note(f"{loaded.source.name} has no blank to fill. To fill times that have no row, give them by --at.")
 
     added, filled, done = {}, np.zeros(len(table), bool), 0
     comma = schema.decimal_comma and as_text
-    for name, values, (cells, _) in zip(schema.targets, numbers, blanks, strict=True):
+    for name, (values, unclear), (cells, _) in zip(schema.targets, numbers, blanks, strict=True):
         own = done + np.flatnonzero(~np.isnan(fills.values[done : done + len(cells)]))
         done, cells = done + len(cells), cells[own - done]
         prefix = f"{name}_" if len(schema.targets) > 1 else ""
         label = next((each for each in table if " ".join(str(each).split()) == name), name)
-        keeps_text = as_text and loaded.source[name].is_text
+        keeps_text = (as_text and loaded.source[name].is_text) or unclear.any()
         table[label] = with_fills(table[label] if keeps_text else values, cells, fills.values[own], comma)
         for band, ends in fills.bands.items():
             empty = pd.Series(index=table.index, dtype="str") if comma else np.full(len(table), np.nan)
@@ -101,27 +103,35 @@ def _in_place(
     return Imputed(with_columns(table, added | {"imputed": filled}), filled, fills)
 
 
-def _numbers(sheet: Sheet, name: str) -> np.ndarray:
-    """A target's cells, with NaN for all that means no reading. Reading has already warned of stray words."""
-    values, _ = sheet.table[name].numbers(sheet.schema.decimal_comma, sheet.schema.settings.missing)
-    return np.where(values == sheet.schema.sentinels.get(name, np.nan), np.nan, values)
+def _numbers(sheet: Sheet, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """A target's cells as numbers; and a mask of those that are none, but may stand for one, as `<0.5` does."""
+    column = sheet.table[name]
+    values, unread = column.numbers(sheet.schema.decimal_comma, sheet.schema.settings.missing)
+    unclear = np.zeros(len(values), bool)
+    unclear[unread] = column.cells.take(unread).to_pandas().astype("str").str.contains(r"[\d<>]")
+    if count := int(unclear.sum()):
+        note(f"{name} keeps {counted(count, 'cell')} that may hold a reading; to fill such text, name it in --missing.")
+    return np.where(values == sheet.schema.sentinels.get(name, np.nan), np.nan, values), unclear
 
 
-def _blank_cells(sheet: Sheet, readings: Readings, name: str, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The table's rows in which a target is blank, and the row of the readings at each one's series and time."""
-    cells, (codes, keys) = np.flatnonzero(np.isnan(values)), sheet.series(sheet.schema.ids)
+def _blank_cells(
+    sheet: Sheet, readings: Readings, name: str, values: np.ndarray, unclear: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The table's rows in which a target has no reading, and the row of the readings at each one's series and time."""
+    cells, (codes, keys) = np.flatnonzero(~unclear), sheet.series(sheet.schema.ids)
     keys = keys.assign(**{TARGET: name}) if len(sheet.schema.targets) > 1 else keys
     series, time = match_keys(keys, readings.keys)[codes[cells]], sheet.times[0][cells]
     cells, series, time = cells[series >= 0], series[series >= 0], time[series >= 0]
     rows = readings.row_after(series, time) - 1
     kept = (rows >= readings.offsets[series]) & (readings.time[rows] == time)  # not untimed, or before --since
+    kept &= np.isnan(values[cells]) | np.isnan(readings.value[rows])  # a column may have several sentinels
     return cells[kept], rows[kept]
 
 
 def _fills(
     readings: Readings, rows: np.ndarray, schema: Schema, settings: ImputeSettings, progress: Progress | None
 ) -> Fills:
-    quantiles, is_read = fill(readings, rows, schema, progress)
+    quantiles, is_read = fill(readings, rows, schema, settings.independent, progress)
     values = quantile(quantiles, [0.5, 0.1, 0.9, *settings.bands().values()])
     width = np.where(values[:, 2] > values[:, 1], values[:, 2] - values[:, 1], np.ptp(values, axis=1))
     counts = whole_numbered(readings)[readings.series[rows]]

@@ -19,7 +19,7 @@ class Blend:
         sides = (forward, backward)
         medians = np.stack([side.quantiles[:, MEDIAN] for side in sides])
         least = 1e-12 * np.abs(medians).max(0) + 1e-290
-        widths = np.stack([_width(side.quantiles) for side in sides])
+        widths = np.stack([width(side.quantiles) for side in sides])
         widths = np.maximum(widths, 0.05 * widths.max(0) + least)
         precision = (widths.min(0) / widths) ** 2
         share = precision / precision.sum(0)
@@ -36,7 +36,7 @@ class Blend:
         self.middle += (line - self.middle) * 2 / (1 + np.maximum(length, 1))  # a short gap is close to a line
         apart, line = (medians - self.middle) / self.width, (line - self.middle) / self.width
         # A side's miss across the gap is known, and part of it is already there inside the gap.
-        far_width = np.stack([_width(side.far_quantiles) for side in sides])
+        far_width = np.stack([width(side.far_quantiles) for side in sides])
         far_miss = np.stack([side.far_miss for side in sides]) / self.width
         far_surprise = far_miss * widths / np.maximum(far_width, 0.3 * widths)
         to_far = distance[::-1]
@@ -89,7 +89,7 @@ def _stretches(offsets: np.ndarray, miss: np.ndarray) -> np.ndarray:
     return stretches.clip(0.3, 3)
 
 
-def _width(quantiles: np.ndarray) -> np.ndarray:
+def width(quantiles: np.ndarray) -> np.ndarray:
     return quantiles[:, _HIGH] - quantiles[:, _LOW]
 
 
