@@ -40,7 +40,8 @@ COMMANDS = {  # the line, and the call that does the same
         f"chronocli.backtest(rows, 'load', folds=2, steps=0, {FLAGS})",
     ),
     "compare": (
-        "compare data.csv --target load --horizon 24 --arch mlp --encoding chronovec,none --seeds 1 --steps 20 --jobs 1",
+        "compare data.csv --target load --horizon 24 --arch mlp --encoding chronovec,none"
+        " --seeds 1 --steps 20 --jobs 1",
         f"chronocli.compare(rows, 'load', 'mlp', ['chronovec', 'none'], seeds=1, steps=20, {FLAGS})",
     ),
     "tune": (

@@ -87,7 +87,7 @@ def choose_cutoffs(readings: Readings, schema: Schema, horizon: Span, plan: Back
     start = _shifted(clock, times[-1], horizon, spacing, -1)
     while len(cutoffs) < (plan.folds or USUAL_FOLDS):
         if gate is not None:
-            near = read[first[max(np.searchsorted(times, start, side="right") - 1, 0)]]
+            near = read[first[max(int(np.searchsorted(times, start, side="right")) - 1, 0)]]
             local = replace(clock, offset=int(readings.clock[near] - readings.time[near]))  # as it was in that season
             start = int(local.instant((local.local(start) - gate) // DAY * DAY + gate))
         seen = int(np.searchsorted(times, start, side="right"))

@@ -1,6 +1,7 @@
 """Everything that the HTML report shows, for a bounded number of series."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from chronocli.analysis.anomalies.detect import find_anomalies
 from chronocli.analysis.anomalies.findings import Findings
 from chronocli.analysis.anomalies.settings import AnomalySettings
 from chronocli.analysis.explain.summary import Explanation, explain, readings_to_show
-from chronocli.errors import ChronoNote, ChronoWarning, DataError, warn
+from chronocli.errors import ChronoNote, ChronoWarning, DataError, UsageError, warn
 from chronocli.forecasting.forecast import Forecast
 from chronocli.forecasting.joint.answer import ALL
 from chronocli.forecasting.joint.settings import JointSettings
@@ -82,9 +83,10 @@ def _forecasts(model: Model, history: Readings, request: Request) -> tuple[Readi
         ]
     ] = False
     forecast, totals = model.forecast(history, replace(request, chosen=shown)), None
-    if each * wanted.sum() <= SUMMED_ROWS and each <= FORECAST_ROWS and len(forecast.answer.time):
+    count = len(forecast.answer.time)
+    if 0 < count * wanted.sum() / shown.sum() <= SUMMED_ROWS:
         joint = _levels(readings_of(history, wanted))
-        with warnings.catch_warnings():  # the same ones, but for the series that are not shown
+        with warnings.catch_warnings(), suppress(UsageError):  # it would warn again; a series may be too long to sum
             warnings.simplefilter("ignore")
             totals = model.forecast(history, replace(request, joint=joint, chosen=wanted))
     return readings_of(history, shown), forecast, totals

@@ -45,7 +45,7 @@ def command(example: str, name: str | None = None) -> Callable[[Function], typer
 
 def _check_files(function: Function, values: dict[str, Any]) -> None:
     """Before any work, in every command: --output is none of the files to read, and standard input is read once."""
-    sources = []
+    sources: list[str] = []
     for name, parameter in inspect.signature(function).parameters.items():
         is_path = any(getattr(each, "metavar", None) in PATHS for each in get_args(parameter.annotation))
         if is_path and name != "output" and (given := values.get(name)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chronocli.errors import note, warn
+from chronocli.errors import UsageError, note, warn
 from chronocli.forecasting.frames import are_counts, labelled_rows, rounded, with_columns
 from chronocli.forecasting.joint.answer import CHANCE_DIGITS, CROSSING_LEVELS, Answer, across_levels, answer
 from chronocli.forecasting.joint.traits import whole_numbered
@@ -109,6 +109,8 @@ def make_forecast(
             posed, quantiles = posed.take(kept), quantiles[kept]
         ForecastWarnings(schema, forecaster, seen, plan, readings, posed.queries).give(quantiles)
         answered = _at_each_level(posed, quantiles, request, schema, dependence)
+        if settings.scenario in answered.keys:
+            raise UsageError(f"--scenario {settings.scenario}: --sum-by names that column too. Leave it out there.")
         if settings.scenario is not None:
             answered.keys.insert(0, settings.scenario, name)
         answers.append(answered)

@@ -32,7 +32,7 @@ def blocks(page, language):
 
 
 def commands(page):
-    return [line for block in blocks(page, "sh") for line in re.findall(r"^chrono ([^#\n]+)", block, re.MULTILINE)]
+    return re.findall(r"^chrono ([^#\n]+)", "".join(blocks(page, "sh")).replace("\\\n", ""), re.MULTILINE)
 
 
 @pytest.fixture
@@ -65,7 +65,16 @@ def test_the_reference_is_current():
 
 @pytest.mark.parametrize(
     "page",
-    ["anomalies.md", "encode.md", "evaluation.md", "explain.md", "files.md", "imputation.md", "representations.md"],
+    [
+        "anomalies.md",
+        "encode.md",
+        "evaluation.md",
+        "explain.md",
+        "files.md",
+        "imputation.md",
+        "report.md",
+        "representations.md",
+    ],
 )
 def test_the_commands_of_a_page_succeed(run_lines, users_files, page):
     runs = run_lines(commands(page))
@@ -91,12 +100,26 @@ def test_the_lines_beside_the_sample_files(run_lines):
     assert runs and [run.stderr for run in runs if run.status] == []
 
 
-def test_the_three_jobs(run_lines):
-    full, order, disk = run_lines(commands("questions.md"))[1::2]
-    assert full.rows().set_index("car_park")["chance"].idxmax() == "Station"
-    assert (order.rows()["q95"] > order.rows()["forecast"]).tolist() == [True] * 4
-    assert disk.status == 4
-    assert disk.stdout.startswith("chance,early,median,late\n")
+def test_the_questions_page(run_lines):
+    full, levels = (run.rows().set_index("car_park") for run in run_lines(commands("questions.md"))[1:])
+    assert full["chance"].idxmax() == "Station"
+    assert levels["mean"]["all"] == pytest.approx(levels["mean"].drop("all").sum(), rel=0.001)
+
+
+def test_the_recipes(run_lines):
+    runs = run_lines(commands("recipes.md"))
+    assert [run.status for run in runs] == [0] * 10 + [4] and "warning" not in "".join(run.stderr for run in runs)
+    order, offers, by_lead, load = (runs[number].rows() for number in (1, 2, 4, 6))
+    assert (order["q95"] > order["forecast"]).tolist() == [True] * 4
+    assert list(offers["plan"]) == ["no offer", "coffee offer"] and 1.5 < offers["mean"][1] / offers["mean"][0] < 2.3
+    assert "coffee offer" in Path("offers.html").read_text(encoding="utf-8")
+    assert by_lead["mae"].max() < 8 and len(load) == 48
+    budget = (
+        pd.read_excel("budget.xlsx", engine="openpyxl").set_index(["region", "product", "month"])["mean"].sort_index()
+    )
+    assert list(budget["all", "all"].index.month) == [1, 4, 7, 10]
+    assert budget["all", "all"].sum() == pytest.approx(budget.drop("all", level="product").sum(), rel=1e-4)
+    assert runs[-1].stdout.startswith("chance,early,median,late\n")
 
 
 def test_the_cron_script_forecasts_and_notices_a_dead_feed(chrono):
