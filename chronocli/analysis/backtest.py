@@ -26,6 +26,7 @@ from chronocli.series.merge import Rows, stack_columns
 from chronocli.series.naming import name_few
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import HOLIDAY, Schema
+from chronocli.series.side_tables import without_closures
 from chronocli.series.spacing import ranges, usual_spacing
 from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND, Span, parse_span
 from chronocli.settings import ModelSettings
@@ -49,6 +50,7 @@ def backtest(
     known = read_known(known_from, schema, plan.issued)
     if known is not None and not known.columns.columns.isin(schema.roles.known).any():
         raise UsageError(f"--known-from: {known.name} holds no known column. Name them with --known.")
+    readings = without_closures(readings)  # they show no demand, so they judge no forecast
     settings = for_tasks(settings, readings, schema)
     horizon = parse_span(str(settings.horizon), "--horizon")
     cutoffs = choose_cutoffs(readings, schema, horizon, plan)

@@ -17,6 +17,7 @@ from chronocli.scoring.metrics import Outcomes
 from chronocli.series.merge import merge_readings
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.schema import Schema
+from chronocli.series.side_tables import without_closures
 from chronocli.series.spacing import usual_spacing
 from chronocli.series.spans import span_of
 from chronocli.settings import ReadSettings
@@ -28,7 +29,7 @@ def score_forecasts(forecasts: Sources, actuals: Sources, read: ReadSettings, mo
     if not len(table):
         raise DataError(f"{table.name} has no rows.")
     truth, schema = _read_actuals(actuals, table, read, model)
-    truth = truth.take(np.isfinite(truth.value))
+    truth = truth.take(np.isfinite(without_closures(truth).value))
     if not len(truth):
         raise DataError("ACTUALS holds no reading.")
     readings, is_actual = truth, np.ones(len(truth), dtype=bool)

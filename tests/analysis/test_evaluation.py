@@ -141,3 +141,11 @@ def test_a_backtest_sees_known_columns_only_as_they_were_issued():
 def test_a_wrong_backtest_names_the_cure(chrono, data, flags, cure):
     run = chrono(f"backtest a.csv --target load {flags}")
     assert run.status == 2 and cure in run.stderr
+
+
+def test_closed_days_are_not_scored():
+    rows, closed = hourly(), pd.DataFrame({"site": ["a"], "date": ["2024-01-30"]})
+    found = chronocli.backtest(rows, "load", folds=2, closed=closed, **QUICK)
+    assert found.groupby("site").size().to_dict() == {"a": 24, "b": 48}
+    saved = rows[rows["time"] >= "2024-01-29"].rename(columns={"load": "forecast"})
+    assert chronocli.score(saved, rows, target="load", closed=closed)["readings"][0] == 72
