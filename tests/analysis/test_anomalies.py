@@ -1,5 +1,6 @@
 """`chrono anomalies`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from benchmarks.nab import raw_score
 from chronocli.analysis.anomalies import scores
 from chronocli.analysis.anomalies.detect import readings_to_watch, watch
 from chronocli.analysis.anomalies.settings import AnomalySettings
+from chronocli.scoring.quantiles import LEVELS
 from chronocli.settings import ReadSettings
 from tests.sites import two_sites
 
@@ -49,20 +51,35 @@ def test_an_ordinary_series_is_scored_without_alarm(chrono):
     assert 0.92 < rows.value.between(rows.lo95, rows.hi95)[200:].mean() < 0.98
 
 
-@pytest.mark.parametrize("shape", ["trend", "constant", "sparse", "counts", "solar", "irregular", "huge", "tiny"])
+@pytest.mark.parametrize("shape", ["trend", "constant", "sparse", "solar", "irregular", "huge", "tiny"])
 def test_ordinary_shapes_raise_no_alarm(shape):
     rows, rng = hourly(), np.random.default_rng(1)
     rows["load"] = {
         "trend": np.arange(720) + rng.normal(size=720),
         "constant": 5.0,
         "sparse": rng.random(720) < 0.1,
-        "counts": rng.poisson(5, 720),
         "solar": (rows.load - 100).clip(0) * rows.time.dt.hour.between(1, 11),
         "huge": rows.load + 5e9,
         "tiny": rows.load * 1e-10,
     }.get(shape, rows.load) * 1.0
     rows = rows[rng.random(720) < 0.6] if shape == "irregular" else rows
     assert [alarm for alarm in alarms(rows) if alarm[1] > pd.Timestamp("2024-01-04")] == []
+
+
+@pytest.mark.parametrize("noise", ["counts", "normal", "walk"])
+def test_noise_raises_under_an_alarm_a_month(noise):
+    rng, shape = np.random.default_rng(0), (10, 24 * 90)
+    load = {"counts": rng.poisson(5, shape), "walk": rng.normal(size=shape).cumsum(1)}.get(
+        noise, rng.normal(size=shape)
+    )
+    rows = pd.concat([hourly(90).assign(site=f"s{number}", load=each) for number, each in enumerate(load)])
+    assert len(alarms(rows, id="site")) < 30
+
+
+def test_a_wandering_series_that_jumps_inside_its_range():
+    rows = hourly(60).assign(load=np.random.default_rng(0).normal(size=1440).cumsum())
+    rows.loc[1200:, "load"] += 12
+    assert ("spike", rows.time[1200]) in alarms(rows)
 
 
 def test_each_spike_is_one_alarm_and_a_wild_one_hides_no_later_one():
@@ -205,7 +222,7 @@ def test_silence_counts_only_in_opening_hours_and_while_others_are_read():
     absent = (
         (day == "01-17") | ((rows.shop == "b") & day.isin(["01-18", "01-19"])) | ((rows.shop == "c") & (day > "01-30"))
     )
-    found = chronocli.anomalies(rows[~absent], "load", only=True)
+    found = chronocli.anomalies(rows[~absent], "load", only=True, from_="2024-01-16")
     assert found.kind.tolist() == ["silent"] * 2 and found.shop.tolist() == ["b", "c"]
     assert found.time.dt.day.tolist() == [18, 31] and found.time.dt.hour.between(9, 11).all()
     assert found.value.isna().all() and found.expected.between(45, 55).all()
@@ -291,6 +308,32 @@ def test_a_model_scores_only_rows_that_it_never_learned_from(trained):
     pd.testing.assert_frame_equal(alone[learned], with_model[learned], atol=2e-3)
     assert (alone.expected != with_model.expected)[~learned].mean() > 0.5
     assert len(trained("anomalies").rows()) == len(old)
+
+
+def test_a_spike_that_the_model_foresaw_is_no_alarm():
+    class Foresight:
+        def predict(self, readings, queries):
+            return np.where(readings.time[queries.row, None] == foreseen.value // 1000, 500, 100) + LEVELS - 0.5
+
+    rows = hourly()
+    model, foreseen = chronocli.train(rows[:500], "load", steps=0, horizon=1), rows.time[600]
+    rows.loc[[600, 660], "load"] = 500, 900
+    found = chronocli.anomalies(rows, model=replace(model, forecaster=Foresight()), only=True)
+    assert found.time.tolist() == [rows.time[660]] and found.expected.tolist() == [100]
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("unit", [1e-200, -1.0, 1e200])
+def test_the_unit_and_odd_neighbours_change_no_alarm(unit):
+    rows = hourly().assign(site="a")
+    rows.loc[500, "load"] += 40
+    odd = [
+        hourly().assign(site="blank", load=np.nan),
+        hourly()[:1].assign(site="once"),
+        hourly().assign(site="0", load=0),
+    ]
+    rows = pd.concat([rows.assign(load=rows.load * unit), *odd])
+    assert alarms(rows, id="site") == [("spike", hourly().time[500])]
 
 
 def test_wrong_calls(trained):

@@ -29,9 +29,9 @@ from chronocli.settings import ReadSettings, flag_name
 
 FEWEST = 12  # readings, before any is scored
 # The default return period. Stuck and silent alarms come on top, and all together must stay under one a month.
-PERIOD = 3 * MONTH
-YOUTH = 0.7  # of a series' age, while that is less: it has yet to show what is rare
-LEAST_PERIOD = 350  # readings
+PERIOD = 12 * MONTH
+YOUTH = 0.6  # of a series' age, while that is less: it has yet to show what is rare
+LEAST_PERIOD = 300  # readings
 SUDDEN = 0.5  # the surprise of the miss alone that makes a spike
 RELATED = 0.3  # of a series' variance
 BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])
@@ -122,10 +122,11 @@ class Watch:
     def _kinds(self, excess: np.ndarray) -> np.ndarray:
         """Of the alarm at each score, or -1."""
         scores, read, stuck = self.scores, self.scores.readings, self.stuck
-        opens = opens_incident(read, np.where(stuck, np.inf, excess), scores.surprise, self.schema.calendar)
+        calendar, unusual, excused = self.schema.calendar, np.flatnonzero(excess >= 1), np.zeros(len(read), bool)
+        if calendar:
+            excused[unusual] = recurs(replace(read, value=scores.judged), unusual, scores.spacing)
+        opens = opens_incident(read, np.where(stuck, np.inf, excess), scores.surprise, excused, calendar)
         opens = opens[~stuck[opens]]
-        if self.schema.calendar:
-            opens = opens[~recurs(replace(read, value=scores.judged), opens, scores.spacing)]
         kind = np.full(len(read), -1)
         kind[opens] = np.where(scores.alone[opens] >= SUDDEN, SPIKE, SHIFT)
         run = np.cumsum(read.value != previous(read.value, read))

@@ -31,7 +31,7 @@ def beside_others(
     )
     related = np.nan_to_num(both**2 / (theirs * mine)).clip(0, 1)
     shared = np.nan_to_num(both / theirs * others / np.where(own == 0, np.nan, own)).clip(0, 1)
-    left = np.abs(trailing_mean(deviation * (1 - shared), readings, FEW))
+    left = np.abs(trailing_mean(np.where(np.isnan(both), np.nan, deviation * (1 - shared)), readings, FEW, least=FEW))
     apart = Tail.of(left, Blocks(readings)).surprise(left, least_change(readings) / 2)
     return surprise * (1 - shared / 2) + APART * related * apart, related
 

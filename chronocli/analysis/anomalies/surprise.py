@@ -20,14 +20,16 @@ from chronocli.analysis.anomalies.trailing import (
 from chronocli.series.readings import Readings
 
 FEW, LATELY, LONG = 4, 16, 128  # readings
+RUNS = (1, 8, 48)  # readings that are set against the season together
 RANK = 4  # the earlier peak that marks the edge of the ordinary, so that three incidents hide no fourth
 FEWEST_BLOCKS, DOUBTFUL_BLOCKS = 6, 16
 MOST_LEVEL = 1.4  # a level alone raises no alarm: it may be a peak that recurs
+JUMP = 1.5  # the weight of a miss where no other measure agrees, as when a wandering series jumps inside its range
 MASKING_GRAIN = 0.01  # a smaller difference in that score means nothing
 AT_ONCE = 64  # readings whose nearest neighbours are sought together
 
 # A typical real series, as `benchmarks.alarm_rates` measures it.
-ONCE_IN_MEMORY = 2.75  # the surprise that it shows once in all that it remembers
+ONCE_IN_MEMORY = 2.67  # the surprise that it shows once in all that it remembers
 RARITY = 2.4  # its return period grows as this power of the surprise
 PRIOR_EVENTS = 3  # its weight against a series' own count
 
@@ -48,12 +50,12 @@ class Tail:
         usual, edge = (np.where(count >= FEWEST_BLOCKS, peaks[rows, rank], np.nan) for rank in ranks)
         return cls(*(each[blocks.of_row] for each in (usual, edge, 1 + (DOUBTFUL_BLOCKS / count.clip(1)) ** 2)))
 
-    def surprise(self, measure: np.ndarray, grain: np.ndarray | float, *, is_size: bool = True) -> np.ndarray:
+    def surprise(self, measure: np.ndarray, grain: np.ndarray | float, margin: float = 1) -> np.ndarray:
         """0 up to the usual peak, and 0.7 at the edge. It grows as a logarithm, so that no one measure decides.
 
-        The edge is at least `grain` above the usual peak, and that of a size is at least twice as high.
+        The edge lies above the usual peak by at least `grain`, and by `margin` times that peak.
         """
-        width = np.maximum(self.edge - self.usual, np.maximum(grain, self.usual) if is_size else grain)
+        width = np.maximum(self.edge - self.usual, np.maximum(grain, margin * self.usual))
         return np.log1p(np.fmax((measure - self.usual) / (self.doubt * width), 0))
 
 
@@ -71,10 +73,9 @@ def surprise(readings: Readings, expected: Expected, masking: np.ndarray | None)
     """
     value, blocks, grain = readings.value, Blocks(readings), least_change(readings)
     miss = np.abs(value - expected.forecast)
-    if masking is None:
-        alone = Tail.of(miss, blocks).surprise(miss, grain)
-    else:
-        alone = Tail.of(masking, blocks).surprise(masking, MASKING_GRAIN)
+    size, least = (miss, grain) if masking is None else (masking, MASKING_GRAIN)
+    tail = Tail.of(size, blocks)
+    alone, jump = tail.surprise(size, least), JUMP * tail.surprise(size, least, margin=1 / 3)
 
     short, level = (trailing_mean(value, readings, length, least=length) for length in (FEW, LATELY))
     noise, novelty = np.fmax(grain, trailing_median(miss, readings, LONG)), np.zeros(len(value))
@@ -82,19 +83,28 @@ def surprise(readings: Readings, expected: Expected, masking: np.ndarray | None)
         distance = _nearest_distance(readings, np.where(np.isnan(points), value, points))
         novelty += Tail.of(distance, blocks).surprise(distance, noise)
 
-    high, low = (Tail.of(each, blocks).surprise(each, grain / FEW, is_size=False) for each in (level, -level))
+    high, low = (Tail.of(each, blocks).surprise(each, grain / FEW, margin=0) for each in (level, -level))
     new_ground = np.maximum(high, low).clip(max=MOST_LEVEL)
     new_ground -= trailing(new_ground, readings, LONG).min().to_numpy()  # a trend is on new ground all the time
 
-    tightest, seasonal, deviation = np.full(len(value), np.inf), np.zeros(len(value)), value - expected.baselines[0]
-    for base in expected.baselines:
-        run = np.abs(trailing_mean(value - base, readings, FEW, least=FEW))
+    deviations = [value - base for base in expected.baselines]
+    seasons = [_off_season(deviations, length, blocks, grain / 2) for length in RUNS]
+    total = alone + novelty + new_ground + sum(found for found, _ in seasons) / len(RUNS)
+    return Surprise(np.maximum(total, jump), alone, np.choose(seasons[1][1], deviations))
+
+
+def _off_season(
+    deviations: list[np.ndarray], length: int, blocks: Blocks, grain: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The surprise of the latest readings' mean deviation from the baseline with the lowest edge; and which that is."""
+    lowest, found, which = np.full(len(grain), np.inf), np.zeros(len(grain)), np.zeros(len(grain), int)
+    for number, deviation in enumerate(deviations):
+        run = np.abs(trailing_mean(deviation, blocks.readings, length, least=length) if length > 1 else deviation)
         tail = Tail.of(run, blocks)
-        better = (tail.edge < tightest) & ~np.isnan(run)
-        np.copyto(tightest, tail.edge, where=better)
-        np.copyto(deviation, value - base, where=better)
-        np.copyto(seasonal, tail.surprise(run, grain / 2), where=better)
-    return Surprise(alone + novelty + new_ground + seasonal, alone, deviation)
+        better = (tail.edge < lowest) & ~np.isnan(run)
+        for kept, new in ((lowest, tail.edge), (found, tail.surprise(run, grain)), (which, number)):
+            np.copyto(kept, new, where=better)
+    return found, which
 
 
 def return_periods(readings: Readings, total: np.ndarray) -> np.ndarray:
