@@ -34,6 +34,7 @@ class Table:
     parts: tuple[Part, ...]
     separator: str | None = None  # empty for a sheet, and None where numbers are not text
     turned: tuple[str, ...] = ()  # of a wide table that was turned long: the time, then the columns of values
+    keys: tuple[str, ...] = ()  # of one that had a row for each series: the fewest columns that tell them apart
 
     def __len__(self) -> int:
         return sum(part.rows for part in self.parts)

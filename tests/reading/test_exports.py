@@ -32,6 +32,9 @@ AROUND = {
     "a summary right below": CSV + "Month,Sum\n2024-01-01,3000\n",
     "a wider table below": CSV + "\nsite,x,y,z\n" + "a,1,2,3\n" * 9,
     "a longer table above": "day,visits\n" + "2024-01-01,5\n" * 99 + ",\n" + CSV,
+    "totals under the same header": f"{CSV}\nTotals\n{HEADER}\n2024-01-01,3000\n",
+    "a table beside it": "month,sum,," + HEADER + "\n2024-01,9,," + BODY.replace("\n", "\n,,,"),
+    "a null byte": FRAME.assign(**{"Unnamed: 0": ["\0", *[""] * 29]}).to_csv(index=False),
     "notes below": CSV + "\nSource: the meter, the clerk, and others\n" + "Not final\n" * 20,
     "site lines": "Station,4011\nHeight,90\nName,Top, of the hill\n\n" + CSV,
     "a table of the site": "Name,Lat,Lon,Height,Owner\nTop,40.5,-3.2,90,us\n" + CSV,
@@ -45,6 +48,8 @@ AROUND = {
     "a markdown table": "| time | load |\n|---|---|\n" + "".join(f"| {t} | {v} |\n" for t, v in FRAME.to_numpy()),
     "json in a wrapper": json.dumps({"date": "2025-01-01", "data": FRAME.astype(str).to_dict("records")}, indent=1),
     "json columns": json.dumps({"lat": 4, "hourly": FRAME.astype({"time": str}).to_dict("list")}),
+    "json under times": json.dumps({"series": {str(time): {"load": load} for time, load in FRAME.to_numpy()}}),
+    "json after notes": json.dumps([{"page": 1}, FRAME.astype(str).to_dict("records")]),
     "json rows under names": FRAME.to_json(orient="split", date_format="iso"),
     "json of values before times": json.dumps([{"datapoints": list(zip(FRAME.load, TEXTS, strict=True))}]),
 }
@@ -54,6 +59,13 @@ AROUND = {
 def test_the_table_is_found(way, file):
     readings, _ = read(file(AROUND[way]), "value" if "values" in way else "load")
     assert_same(readings, read(FRAME)[0])
+
+
+@pytest.mark.parametrize(
+    "text", ["site,zone\nNorth Bay,Open all day\nSouth Bay,East side", "site\nNorth Bay\nSouth Bay"]
+)
+def test_a_table_of_words_starts_with_its_header(text, file):
+    assert list(read_table(file(text))["site"].labels) == ["North Bay", "South Bay"]
 
 
 def test_a_table_that_is_passed_over_is_named(file):

@@ -98,6 +98,12 @@ def test_totals_are_neither_series_nor_inputs(file):
     assert (schema.targets, schema.column_names) == (("value",), ())
 
 
+def test_each_row_is_a_series_however_alike_they_are(file):
+    rows = [f"{part},land {min(n, 40)},{n / 7:.2f},0,0,0" for n, part in enumerate([*[""] * 41, "isles"])]
+    readings, schema = read(file("\n".join(["part,country,lat,2021,2022,2023", *rows])))
+    assert (schema.ids, readings.series_count) == (("part", "country"), 42)
+
+
 def test_a_target_may_name_a_row(file):
     text = "shop,line,unit,2021,2022,2023\n"
     text += "b,Revenue,EUR,4,5,6\nb,Price,ct,7,8,9\na,Price,ct,.1,.2,.4\na,Revenue,EUR,1,2,3\n"
@@ -111,6 +117,42 @@ def test_headings_with_a_measure_each(file):
     readings, _ = read(file("shop,load_2021,load_2022,load_2023,cost_2021,cost_2023\na,1,2,4,7.5,9.5\n"))
     assert (list(readings.value), list(readings.time)) == ([1, 2, 4], micros(["2021", "2022", "2023"]))
     np.testing.assert_array_equal(readings.columns.cost, [7.5, np.nan, 9.5])
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("item,45300,45307,45314\ntea,0,1,2", ["2024-01-09", "2024-01-16", "2024-01-23"]),
+        (",Jan 2024,,Feb 2024,\nitem,load,plan,load,plan\ntea,0,7,1,8", ["2024-01", "2024-02"]),
+        ("a,b,c,d\\time\t2020-Q1 \t2020-Q2 \nQ,CP,SA,AT\t0 \t1 p", ["2020-01", "2020-04"]),
+        (
+            "\n".join(f"{2000 + n} " + " ".join(map(str, range(12 * n, 12 * n + 12))) for n in range(3)),
+            pd.date_range("2000", periods=36, freq="MS"),
+        ),
+        (
+            "year,month,day,"
+            + ",".join(f"h{n + 1}" for n in range(24))
+            + "\n2024,1,5,"
+            + ",".join(map(str, range(24))),
+            pd.date_range("2024-01-05", periods=24, freq="h"),
+        ),
+    ],
+    ids=["day numbers", "measures under dates", "labels with commas", "months with no header", "date in parts"],
+)
+def test_more_shapes(text, times, file):
+    readings, _ = read(file(text))
+    assert (list(readings.time), list(readings.value)) == (micros(times), list(range(len(times))))
+
+
+def test_numbered_days_are_steps_and_never_years():
+    readings, schema = read(pd.DataFrame({"item": ["tea"]} | {f"d_{day}": [day % 7] for day in range(1, 1701)}))
+    assert (len(readings), schema.calendar, schema.clock().text(readings.time[-1])) == (1700, False, "1700")
+
+
+def test_lines_of_one_name_are_told_apart_by_their_groups(file):
+    readings, _ = read(file(",Jan 24,Feb 24,Mar 24\nIncome\nTea,1,2,3\nOther,4,5,6\n\nCosts\nOther,7,8,9\n"))
+    assert readings.keys.to_numpy().tolist() == [["Costs", "Other"], ["Income", "Other"], ["Income", "Tea"]]
+    assert list(readings.value) == [7, 8, 9, 4, 5, 6, 1, 2, 3]
 
 
 def test_years_above_months(file):

@@ -16,10 +16,10 @@ CELLS = [  # what one cell may be: a word, or a date with its time; a word; word
 def with_tabs(data: bytes, top: list[str], wanted: Sequence[str]) -> bytes:
     """The text with a tab between cells. They are cut in the way that gives the header as many as the rows."""
 
-    def fit(cell: re.Pattern[str]) -> tuple[int, bool]:
+    def fit(cell: re.Pattern[str]) -> tuple[int, bool, int]:
         rows = [cell.findall(_uncommented(line)) for line in top]
         header = find_header(rows, wanted)
-        return count_wanted(header.names, wanted), len(header.names) == usual_width(rows[header.body :])
+        return count_wanted(header.names, wanted), len(header.names) == usual_width(rows[header.body :]), -header.body
 
     cell = max(CELLS, key=fit)
     rows = [cell.findall(_uncommented(line)) for line in top]

@@ -5,19 +5,21 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from chronocli.errors import DataError, warn
+from chronocli.errors import DataError, note, warn
 from chronocli.reading.formats.aligned import with_tabs
 from chronocli.reading.formats.header import count_wanted, is_figure, trimmed, usual_width
 from chronocli.reading.formats.sections import ROW_BYTES, Section, find_sections, split_rows, top_lines
+from chronocli.reading.infer.names import is_time_name
 from chronocli.reading.table import TITLE, Part, Table, check_length, make_table
 from chronocli.series import limits
-from chronocli.text import counted
+from chronocli.text import counted, listed
 
 SNIFFED_CHARACTERS = 2**13
 LONG_PREAMBLE = re.compile(rb"(?:(?:#.*|\r?)\n(?=(?:(?:#.*|\r?)\n){10}))++")  # comments, but for the last ten
@@ -51,9 +53,11 @@ def _sniff(lines: list[str]) -> str:
     figures = [line for line in lines if re.match(r"(?!#)\D*\d", line)] or lines
     lower = figures[len(figures) // 2 :]
     marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lower) >= len(lower)]
+    if all(re.search(r"[^,;|]\t[^,;|]", line) for line in lower):  # unlike a comma, a tab is not found within a cell
+        marks = ["\t"]
     sample = [line for line in lines if any(mark in line for mark in marks) and (line[0] != "#" or line in lower)]
     sample = sample[: max(3, min(40, SNIFFED_CHARACTERS // len(lower[-1])))]
-    dialect = clevercsv.Detector().detect("".join(sample), delimiters=marks)
+    dialect = clevercsv.Detector().detect("".join(sample).replace("\0", ""), delimiters=marks)
     return dialect.delimiter if dialect and dialect.delimiter else ""
 
 
@@ -63,12 +67,12 @@ def read_tables(data: bytes, name: str, wanted: Sequence[str], separator: str, l
     titled = TITLE in wanted or len({section.header.title for section in sections}) > 1
     for section in sections:
         line, seen = line + data.count(b"\n", seen, section.start), section.start
-        table = _read_section(data, section, separator, Part(name, 0, line))
+        table = _read_section(data, section, separator, Part(name, 0, line), wanted)
         tables.append(table.labelled({TITLE: section.header.title} if titled else {}))
     return tables
 
 
-def _read_section(data: bytes, section: Section, separator: str, part: Part) -> Table:
+def _read_section(data: bytes, section: Section, separator: str, part: Part, wanted: Sequence[str]) -> Table:
     names, body = section.header.names, [row for row in section.top if any(map(str.strip, row))]
     width = usual_width(body) or len(names)
     if names and width == len(names) + 1 and all(row[-1].strip() for row in body if len(row) == width):
@@ -84,7 +88,19 @@ def _read_section(data: bytes, section: Section, separator: str, part: Part) -> 
     cells = _parse(pa.py_buffer(data)[section.start : section.stop], separator, width, len(names), part)
     part = replace(part, rows=len(cells))
     _check_cells(cells, separator, part)
-    return make_table(names, cells.columns, part, separator)
+    own = _own_columns(names, cells, wanted, part.name)
+    return make_table(names[own], cells.columns[own], part, separator)
+
+
+def _own_columns(names: list[str], cells: pa.Table, wanted: Sequence[str], name: str) -> slice:
+    """Of tables side by side, each with a time and an empty column between them, the one that fits best."""
+    gaps = [at for at, each in enumerate(names) if not each.strip() and cells[at].null_count == len(cells)]
+    sides = [slice(left + 1, right) for left, right in pairwise([-1, *gaps, len(names)]) if right - left > 1]
+    if len(sides) < 2 or not all(len(names[side]) > 1 and any(map(is_time_name, names[side])) for side in sides):
+        return slice(None)
+    own = sorted(sides, key=lambda side: (-count_wanted(names[side], wanted), cells[side.start].null_count))[0]
+    note(f"{name} has {len(sides)} tables side by side; read that of {listed(names[own], 4)}.")
+    return own
 
 
 def _with_row_names(names: list[str], body: list[list[str]], name: str) -> list[str]:

@@ -14,8 +14,8 @@ from chronocli.text import folded
 COLUMNS_SEEN = 100
 NUMBER = re.compile(r"[-+\u2212($€£\s]*[.,]?\d[\d\s.,'eE+%)€-]*(?:[KMB]|(?<=\d )[^\W\d]{1,3})?$")
 DATE = re.compile(r"\d([-/.])\d\d?\1\d|\d:\d\d|(?<![\d.,])(19|20)\d\d(?:[QMW]|[-/ ]\w)|[^\d\s.,$(+-]\W*\b(19|20)\d\d\b")
-YEAR = re.compile(r"(1[6-9]|2[01])\d\d(\d\d){0,2}$")  # with or without a month and a day
-UNIT = re.compile(r"[\[(].*[\])]$|\S{1,4}$|yy", re.IGNORECASE)
+YEAR = re.compile(r"(1[6-9]|2[01])\d\d(\d\d){0,2}$|[345]\d{4}$")  # perhaps with month and day; or a day number
+UNIT = re.compile(r"[\[(].*[\])]$|\S{1,4}$|yy|deg", re.IGNORECASE)
 
 Row = list[str]
 
@@ -112,6 +112,8 @@ def find_header(given: Sequence[Row], wanted: Sequence[str]) -> Header:
         like_units = all(UNIT.match(word) for word in words)
         like_a_note = rows[at][0].startswith("#") or rows[at][0].endswith(":")
         fits = width <= len(rows[at]) <= len(given[lower[-1]])
+        if not figures.columns:  # in a table of words, any row would pass for a header
+            return count_wanted(rows[at], wanted), not like_a_note, len(rows[at]) >= width, -at
         score = min(len(words), width) + any(map(is_time_name, words)) + fits - like_a_note
         return count_wanted(rows[at], wanted), score, not like_units, -at if start is None or like_units else at
 
@@ -135,7 +137,7 @@ def find_header(given: Sequence[Row], wanted: Sequence[str]) -> Header:
     names, top, bottom = given[header], header, header
     for upper, under in [(header - 1, header), (header, header + 1)]:
         joined = _joined(rows.get(upper, []), rows.get(under, [])) if under != start or under == header else None
-        if joined and count_wanted(joined, wanted) >= count_wanted(names, wanted):
+        if joined and (any(map(DATE.search, joined)) or count_wanted(joined, wanted) >= count_wanted(names, wanted)):
             names, top, bottom = joined, upper, under
             break
 

@@ -49,7 +49,8 @@ def _records(data: bytes, name: str) -> Iterator[Row]:
             return
         document = DECODER.decode(data.decode())
         outer = _flat(document) if isinstance(document, dict) else {"": document}
-        yield from _unnested(outer, wrapper=True) or ([outer] if isinstance(document, dict) else [])
+        rows = _unnested(outer, wrapper=True)
+        yield from [outer] if rows is None else rows
     except (ValueError, AttributeError) as error:
         if not row:
             raise DataError(f"{name} is not valid JSON, and may be cut short: {error}.") from None
@@ -59,7 +60,11 @@ def _records(data: bytes, name: str) -> Iterator[Row]:
 def _flat(record: Row, prefix: str = "") -> Row:
     flat: Row = {}
     for key, value in record.items():
-        if isinstance(value, dict):
+        if isinstance(value, dict) and value and all(map(STAMP.match, value)):  # readings under their times
+            flat[prefix + key] = [
+                {"time": time, **(cell if isinstance(cell, dict) else {"value": cell})} for time, cell in value.items()
+            ]
+        elif isinstance(value, dict):
             flat |= _flat(value, f"{prefix}{key}.")
         else:
             flat[prefix + key] = value
@@ -93,6 +98,8 @@ def _unnested(record: Row, wrapper: bool) -> list[Row] | None:
             names = names or ["time", "value"]
         names = names or [f"column {at}" for at in range(1, max(map(len, cells)) + 1)]
         rows = [dict(zip(map(str, names), cell, strict=False)) for cell in cells]
+    elif wrapper and (inner := [cell for cell in cells if isinstance(cell, list)]):  # notes, then the records
+        return _unnested({key: max(inner, key=len)}, wrapper)
     else:
         columns = {_last(each): own for each, own in lists.items() if len(own) == len(cells)}
         if len(columns) < 2:

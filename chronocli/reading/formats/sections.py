@@ -9,7 +9,7 @@ from itertools import islice
 
 from chronocli.errors import DataError, note
 from chronocli.reading.formats.header import Header, Row, count_wanted, find_header, is_figure, is_word, trimmed
-from chronocli.reading.infer.names import is_time_name
+from chronocli.reading.infer.names import SUMMARY_WORDS, has_word, is_time_name
 from chronocli.reading.table import check_width
 from chronocli.text import folded, listed
 
@@ -39,6 +39,8 @@ class Section:
 
     def is_like(self, other: "Section") -> bool:
         """Whether both are parts of one table. Long headers may differ in a column or two."""
+        if has_word(self.header.title, SUMMARY_WORDS) and not has_word(other.header.title, SUMMARY_WORDS):
+            return False
         differing = self.words ^ other.words
         return not differing or (len(self.words & other.words) >= 5 and not any(map(is_time_name, differing)))
 

@@ -12,6 +12,7 @@ ID_WORDS = (
     "id series station site sensor device meter machine host server store shop branch item product sku location "
     "region city country zone symbol ticker subject patient node plant room building metric"
 )
+SUMMARY_WORDS = "total totals sum summary average avg mean ytd annual gesamt summe"
 PART_WORDS = {
     "year": ["year", "yr", "yy", "yyyy", "jahr", "año"],
     "quarter": ["quarter", "qtr"],

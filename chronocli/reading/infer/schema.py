@@ -157,19 +157,23 @@ class Chooser:
         self.take([] if channels else targets)
 
     def choose_ids(self) -> None:
-        ids, settings, target = self.named["id"], self.schema.settings, self.schema.targets[0]
-        if not ids and self._is_influx() and target == "_value":  # every other column is a tag
-            ids = [name for name in self.free if name not in (target, FILE, TITLE)]
-        if not ids and (names := [name for name in self.free if name != target]):
-            time = self.sheet.times[0]
-            rows = rows_to_judge(time, self.rows)
-            value = rows.astype(float) if settings.combine == "count" else self.sheet.numbers(target)[rows]
-            measures = [value, *self._measures(names, rows)]
-            if ids := find_ids(self.table, names, rows, time[rows], measures, settings):
-                note(f"Series are told apart by {listed(ids)}; to choose other columns, pass --id.")
+        if not (ids := self.named["id"]) and (ids := self._found_ids()):
+            note(f"Series are told apart by {listed(ids)}; to choose other columns, pass --id.")
         self.update(ids=tuple(ids))
         self.take([*ids, FILE, TITLE])
         self.leave_out({name: "row number" for name in self.free if counts_rows(self.table[name])})
+
+    def _found_ids(self) -> list[str]:
+        settings, target = self.schema.settings, self.schema.targets[0]
+        names = [name for name in self.free if name != target]
+        if self._is_influx() and target == "_value":  # every other column is a tag
+            return [name for name in names if name not in (FILE, TITLE)]
+        if (keys := [name for name in self.table.keys if name in names]) or not names:
+            return keys
+        time = self.sheet.times[0]
+        rows = rows_to_judge(time, self.rows)
+        value = rows.astype(float) if settings.combine == "count" else self.sheet.numbers(target)[rows]
+        return find_ids(self.table, names, rows, time[rows], [value, *self._measures(names, rows)], settings)
 
     def _measures(self, names: list[str], rows: np.ndarray) -> list[np.ndarray]:
         """The likeliest target too: so the ids do not depend on which column is named, or guessed by `inspect`."""
