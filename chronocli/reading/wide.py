@@ -128,7 +128,8 @@ def _keys(labels: dict[str, Column], rows: np.ndarray) -> tuple[str, ...]:
         return len(np.unique(joint_codes([codes[name] for name in names], len(rows))))
 
     keys, series = list(codes), count(list(codes))
-    for name in sorted(keys[::-1], key=lambda name: (labels[name].holds_words or is_id_name(name), is_id_name(name))):
+    likeness = {name: (is_id_name(name), labels[name].holds_words, -at) for at, name in enumerate(keys)}
+    for name in sorted(keys, key=likeness.__getitem__):
         if count(rest := [each for each in keys if each != name]) == series:
             keys = rest
     return tuple(keys)

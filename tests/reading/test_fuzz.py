@@ -82,3 +82,20 @@ def test_column_is_refused_or_has_later_usual_times(cells, named):
 def test_any_moment_is_read_back(times, spelling):
     readings, _ = read(loads([time.strftime(spelling) for time in times]))
     assert list(readings.time) == micros(sorted(times))
+
+
+CELLS = ["", "time", "load", "Total", "year", "Jan", "Feb", "Mar", "2023", "2024", "2024-01-01", "2024-01-02", "00:30"]
+CELLS += ["01:00", "24:00", "1", "2.5", "3 kg", '"', "#", "-", "a b", "Q1", "45300", "x_2024", "\r", "[", "{", "\xa0"]
+
+
+@fuzz
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=6), max_size=9),
+    st.sampled_from(",;\t "),
+    st.sampled_from([(), "load"]),
+)
+def test_any_grid_is_read_or_refused(file, rows, separator, target):
+    with suppress(ChronoError), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        readings, _ = read(file("\n".join(map(separator.join, rows))), target)
+        assert 0 < len(readings) <= sum(map(len, rows)) ** 2

@@ -49,7 +49,7 @@ def _sniff(lines: list[str]) -> str:
     """The separator, among the marks that the rows under any title hold. Empty if there is none."""
     import clevercsv  # late: a file with the stored separator does without it
 
-    lines = [line[: 8 * SNIFFED_CHARACTERS] for line in lines if line.strip()]
+    lines = [line[: 8 * SNIFFED_CHARACTERS] for line in lines if line.strip()] or [" "]
     figures = [line for line in lines if re.match(r"(?!#)\D*\d", line)] or lines
     lower = figures[len(figures) // 2 :]
     marks = [mark for mark in ",;\t|" if 2 * sum(mark in line for line in lower) >= len(lower)]
@@ -98,7 +98,11 @@ def _own_columns(names: list[str], cells: pa.Table, wanted: Sequence[str], name:
     sides = [slice(left + 1, right) for left, right in pairwise([-1, *gaps, len(names)]) if right - left > 1]
     if len(sides) < 2 or not all(len(names[side]) > 1 and any(map(is_time_name, names[side])) for side in sides):
         return slice(None)
-    own = sorted(sides, key=lambda side: (-count_wanted(names[side], wanted), cells[side.start].null_count))[0]
+
+    def rank(side: slice) -> tuple[int, int]:
+        return count_wanted(names[side], wanted), -cells[side.start].null_count
+
+    own = max(sides, key=rank)
     note(f"{name} has {len(sides)} tables side by side; read that of {listed(names[own], 4)}.")
     return own
 
@@ -126,7 +130,7 @@ def _parse(body: pa.Buffer, separator: str, usual: int, width: int, part: Part) 
         uneven[row.number - 1] = [None if cell in NULLS else cell for cell in cells]
         return "skip"
 
-    if not body.size:
+    if not body.size or not width:
         return pa.table({name: pa.array([], pa.string()) for name in names})
     try:
         cells = pyarrow.csv.read_csv(

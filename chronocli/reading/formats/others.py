@@ -14,8 +14,7 @@ import pyarrow as pa
 from chronocli.errors import DataError, note
 from chronocli.reading.formats.delimited import read_tables
 from chronocli.reading.formats.header import count_wanted
-from chronocli.reading.table import Part, Table, check_width, make_table
-from chronocli.reading.table import check_length as check_length
+from chronocli.reading.table import Part, Table, check_length, check_width, make_table
 from chronocli.series import limits
 from chronocli.text import listed
 

@@ -86,7 +86,7 @@ def find_sections(data: bytes, name: str, wanted: Sequence[str], separator: str)
             last.stop = loose = stop
             continue
         found = section_at(loose if data.count(b"\n", loose, start) < TOP_ROWS // 2 else start, stop)
-        set_apart = loose < start or not rows[0] or rows[0][0].startswith("#")
+        set_apart = loose < start or not any(rows[:1]) or rows[0][0].startswith("#")
         if _is_table(found, last, set_apart):
             sections.append(found)
             loose = stop

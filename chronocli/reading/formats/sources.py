@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from chronocli.errors import DataError, UsageError, warn
 from chronocli.reading.formats.delimited import read_text
-from chronocli.reading.formats.folders import files_in as files_in
+from chronocli.reading.formats.folders import files_in
 from chronocli.reading.formats.others import read_frame, read_parquet, read_workbook
 from chronocli.reading.formats.records import read_json
 from chronocli.reading.formats.unpack import ZIP, read_stream, to_utf8, unpack
