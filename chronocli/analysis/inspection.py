@@ -77,7 +77,8 @@ def data_facts(loaded: Loaded, given: ReadSettings) -> Facts:
 def schema_facts(schema: Schema) -> Facts:
     layout, roles = schema.time, schema.roles
     zone = f"habits follow {schema.settings.timezone}" if schema.settings.timezone else ""
-    kind = "dates only" if layout.dates_only else "with offsets" if layout.zoned else "wall clock" * schema.calendar
+    on_a_clock = schema.calendar and layout.spelling != "elapsed"
+    kind = "dates only" if layout.dates_only else "with offsets" if layout.zoned else "wall clock" * on_a_clock
 
     reasons = {
         reason: [name for name, own in schema.left_out.items() if own == reason] for reason in schema.left_out.values()

@@ -1,6 +1,7 @@
 """One or several columns as times."""
 
 import datetime
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -119,7 +120,18 @@ def read_stamps(column: Column, spelling: str, order: str | None, comma: bool = 
         numbers, unread = column.numbers(comma)
         if spelling == "number" or 2 * len(unread) <= len(cells) - cells.null_count:
             return _numeric(numbers, spelling)
-    return _iso(as_text(cells)) or _spelled(column, order, spelling, source)
+    texts = _without_ends(as_text(cells))
+    return _iso(texts) or _spelled(Column(column.name, texts), order, spelling, source)
+
+
+def _without_ends(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    """`10:00-11:00` looks like a time and an offset, but is a stretch if the second part moves with the first."""
+    found = [re.search(r"[ T](\d\d?):(\d\d)-(\d\d?):(\d\d)$", text or "") for text in texts[:500].unique().to_pylist()]
+    stretches = {(int(each[1]) * 60 + int(each[2]), int(each[3]) * 60 + int(each[4])) for each in found if each}
+    lengths = [(end - start) % (24 * 60) for start, end in stretches]
+    if len(stretches) < 3 or 2 * max(map(lengths.count, lengths)) <= len(stretches):
+        return texts
+    return pc.replace_substring_regex(texts, r"-\d\d?:\d\d$", "")
 
 
 def _micros(cells: pa.ChunkedArray) -> np.ndarray:

@@ -48,7 +48,7 @@ def turn_long(table: Table, wanted: Sequence[str], time: Sequence[str], targets:
     texts = list(dict.fromkeys(shape.times.values()))
     headings = {(shape.measures.get(name, value_name), text): name for name, text in shape.times.items()}
     sources = {measure: (measure, rows) for measure, _ in headings}  # new column -> the headings' measure, its rows
-    if len(sources) == 1 and (by := _column_of_measures(labels, targets, wanted)):
+    if len(sources) == 1 and (by := _column_of_measures(table, labels, wanted)):
         rows, labels, measures = _rows_by_measure(labels, by, rows, wanted)
         sources = {name: (next(iter(sources)), own) for name, own in measures.items()}
     elif len(sources) == 1 and value_name != VALUE:
@@ -107,6 +107,8 @@ def _rows_with_readings(table: Table, shape: Shape, labels: dict[str, Column], w
             filled |= table[name].cells.is_valid().to_numpy()
     if shape.unnamed_slots:
         filled &= is_day(table[shape.beside[0]])
+    for column in labels.values() if filled.any() else ():  # a target's row is blank among rows to forecast
+        filled |= column.labels.isin([name for name in wanted[:20] if name and table.find(name) is None])
     rows = np.flatnonzero(filled) if filled.any() else np.arange(len(table))  # rows to forecast are all blank
     last = [column.labels[rows[-1]] for column in labels.values()]
     totals = [
@@ -144,11 +146,12 @@ def _with_groups(labels: dict[str, Column], rows: np.ndarray, wanted: bool) -> d
     return {TITLE: Column(TITLE, pa.chunked_array([titles.tolist()], pa.string())), **labels}
 
 
-def _column_of_measures(labels: dict[str, Column], targets: Sequence[str], wanted: Sequence[str]) -> str | None:
-    """The column in which a target is the label of a row, as Revenue is in a budget."""
-    for name, column in labels.items() if targets else ():
+def _column_of_measures(table: Table, labels: dict[str, Column], wanted: Sequence[str]) -> str | None:
+    """The column in which a wanted name is the label of a row, as Revenue is in a budget."""
+    sought = [each for each in wanted[:5] if table.find(each) is None and each != "time"]
+    for name, column in labels.items() if sought else ():
         is_id = any(matches(each, name) for each in wanted) and not is_time_name(name)
-        if not is_id and any(matches(each, label) for label in column.labels.categories for each in targets[:3]):
+        if not is_id and any(matches(each, label) for label in column.labels.categories for each in sought):
             return name
     return None
 

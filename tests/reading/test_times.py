@@ -169,6 +169,13 @@ def test_a_stretch_of_time_is_its_start(spelling, between):
     assert list(read(loads(texts))[0].time) == micros(starts)
 
 
+def test_a_stretch_with_no_spaces_is_told_from_an_offset():
+    times = hours()
+    starts, ends = times.strftime("%Y-%m-%d %H:%M"), (times + pd.Timedelta("1h")).strftime("-%H:%M")
+    assert list(read(loads(starts + ends))[0].time) == micros(times)
+    assert list(read(loads(starts + "-05:00"))[0].time) == micros(times + pd.Timedelta("5h"))
+
+
 def test_stretches_over_the_days_of_23_and_25_hours():
     for start, count in [("2024-03-30", 71), ("2024-10-26", 73)]:
         clock = hours(count + 1, start, tz="Europe/Berlin").strftime("%d.%m.%Y %H:%M")

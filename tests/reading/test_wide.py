@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from chronocli.errors import ChronoWarning, DataError
-from chronocli.reading.load import read_again
+from chronocli.reading.load import read_again, table_for
 from chronocli.series import limits
 from tests.reading.reading import assert_same, micros, read
 
@@ -111,6 +111,19 @@ def test_a_target_may_name_a_row(file):
     assert (readings.keys.to_dict("list"), list(readings.value)) == ({"shop": ["a", "b"]}, [1, 2, 3, 4, 5, 6])
     assert readings.columns.to_dict("list") == {"Price": [0.1, 0.2, 0.4, 7, 8, 9]}
     assert_same(read_again(path, schema), readings)
+
+
+@pytest.mark.parametrize("blank", ["Revenue,,\n", ""])
+def test_a_wide_plan_gives_the_known_rows_to_forecast(blank, file):
+    _, schema = read(file("line,2021,2022,2023\nRevenue,4,5,6\nPrice,7,8,9\n"), "Revenue", known="Price")
+    table = table_for(file(f"line,2024,2025\n{blank}Price,10,11\n"), schema)
+    assert (list(table["time"].labels), list(table["Price"].numbers()[0])) == (["2024", "2025"], [10, 11])
+
+
+def test_a_block_for_each_year(file):
+    text = "2023\nitem,Nov 2023,Dec 2023\na,1,2\nb,5,6\n\n2024 plan\nitem,Jan 2024,Feb 2024\na,3,4\nb,7,8\n"
+    readings, schema = read(file(text))
+    assert (schema.ids, list(readings.value)) == (("item",), [1, 2, 3, 4, 5, 6, 7, 8])
 
 
 def test_headings_with_a_measure_each(file):

@@ -48,7 +48,9 @@ def trimmed(row: Row) -> Row:
 def usual_width(rows: Sequence[Row]) -> int:
     """The length of the rows that hold the most cells between them."""
     counts = Counter(map(len, rows))
-    return max(counts, key=lambda width: (counts[width] > 1) * width * counts[width] + counts[width], default=0)
+    return max(
+        counts, key=lambda width: ((counts[width] > 1) * width * counts[width] + counts[width], width), default=0
+    )
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,10 @@ TOP_ROWS = 200
 TOP_BYTES = 2**18
 ROW_BYTES = 2**23
 FEW_ROWS = 20  # a block with no header and no more rows is taken for notes
-BREAK = re.compile(rb'\n(?!\s*"?\d)(?:#[^\n]*+\n|[^\d\n]*+\n)++')  # empty lines, comments and lines with no digit
+BREAK = re.compile(
+    rb'\n(?!"?\d|\s+"?\d[^\n,;\t|]*+[,;\t|][^\n\d]*+\d)'  # for speed: not before what is plainly a row of figures
+    rb"(?:#[^\n]*+\n|[^\d\n]*+\n)++"  # empty lines, comments and lines with no digit
+)
 
 
 @dataclass
