@@ -30,8 +30,8 @@ from chronocli.settings import ReadSettings, flag_name
 FEWEST = 12  # readings, before any is scored
 # The default return period. Stuck and silent alarms come on top, and all together must stay under one a month.
 PERIOD = 12 * MONTH
-YOUTH = 0.6  # of a series' age, while that is less: it has yet to show what is rare
-LEAST_PERIOD = 300  # readings
+YOUTH = 0.65  # of a series' age, while that is less: it has yet to show what is rare
+LEAST_PERIOD = 400  # readings
 SUDDEN = 0.5  # the surprise of the miss alone that makes a spike
 RELATED = 0.3  # of a series' variance
 BAND = np.searchsorted(LEVELS, [0.025, 0.5, 0.975])

@@ -22,6 +22,7 @@ from chronocli.series.spans import DAY, MINUTE, WEEK
 NOT_DUE = np.iinfo(np.int64).max
 RECENT = 32  # events that show the spacing
 UNPROVEN = 16  # missed events make an alarm in a series that has not yet shown its usual pauses
+HABIT = 3  # long pauses make such pauses usual
 MISSED_READINGS, MISSED_CHANGES = 3, 5  # make an alarm in a series that never misses one
 
 
@@ -79,7 +80,7 @@ def _overdue(
 
     # A series that often skips a few events must skip many more.
     skipped = np.sort([counts for counts, _ in looks], axis=0)[-agreeing, rows]
-    usual = Tail.of(np.where(weekly & (age < DAY), np.nan, skipped), Blocks(events)).edge
+    usual = Tail.of(np.where(weekly & (age < DAY), np.nan, skipped), Blocks(events), HABIT).edge
     limit = np.nan_to_num(least + 2 * usual, nan=UNPROVEN).astype(int)
     due = np.full((len(looks), len(events)), NOT_DUE)
     for look, (counts, time) in enumerate(looks):

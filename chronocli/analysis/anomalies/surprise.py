@@ -43,11 +43,11 @@ class Tail:
     doubt: np.ndarray  # a factor on the distance between the two, which few blocks show badly
 
     @classmethod
-    def of(cls, measure: np.ndarray, blocks: Blocks) -> "Tail":
+    def of(cls, measure: np.ndarray, blocks: Blocks, rank: int = RANK) -> "Tail":
         peaks = blocks.earlier_peaks(measure)
         rows, count = np.arange(len(peaks)), np.count_nonzero(~np.isnan(peaks), axis=1)
-        ranks = (count // 2, np.minimum(count // 8, RANK - 1))
-        usual, edge = (np.where(count >= FEWEST_BLOCKS, peaks[rows, rank], np.nan) for rank in ranks)
+        ranks = (count // 2, np.minimum(count // 8, rank - 1))
+        usual, edge = (np.where(count >= FEWEST_BLOCKS, peaks[rows, each], np.nan) for each in ranks)
         return cls(*(each[blocks.of_row] for each in (usual, edge, 1 + (DOUBTFUL_BLOCKS / count.clip(1)) ** 2)))
 
     def surprise(self, measure: np.ndarray, grain: np.ndarray | float, margin: float = 1) -> np.ndarray:
