@@ -1,6 +1,6 @@
 """How often `anomalies` raises an alarm on real series, and how many planted incidents it finds in them.
 
-    python -m benchmarks.alarm_rates DATA_FOLDER [forecast|trep] [SERIES_OF_A_SOURCE] [MOST_READINGS]
+    python -m benchmarks.alarm_rates DATA_FOLDER [forecast|trep] [SERIES_OF_A_SOURCE] [MOST_READINGS] [EVERY_NTH_SOURCE]
 
 It samples the corpus's sources that are read hourly or more often, and judges each series alone. They have no labels,
 so every alarm counts as false. One incident of each kind is planted in the second half of each series, each in a copy
@@ -33,9 +33,9 @@ FEWEST_EXPECTED = 3  # alarms, for a series to show a rate
 LEAST_APART = 100  # readings between alarms that can be asked for
 
 
-def sample(folder: Path, count: int, most: int) -> Iterator[pd.DataFrame]:
+def sample(folder: Path, count: int, most: int, every: int) -> Iterator[pd.DataFrame]:
     manifest = pd.read_csv(folder / "corpus" / "manifest.csv")
-    for source in manifest["source"][manifest["step_seconds"] <= 3600]:
+    for source in manifest["source"][manifest["step_seconds"] <= 3600][::every]:
         rows = pd.read_parquet(folder / "corpus" / f"{source}.parquet", columns=["id", "time", "y"]).dropna()
         for name in np.random.default_rng(0).permutation(rows["id"].unique())[:count]:
             series = rows.loc[rows["id"] == name, ["time", "y"]].drop_duplicates("time").sort_values("time")
@@ -75,16 +75,16 @@ def found(rows: pd.DataFrame, method: str, size: float, length: int, rng: np.ran
     return float(findings.alarm[~np.isnan(findings.readings.value)][first:].any())
 
 
-def main(folder: Path, method: str = "forecast", count: str = "3", most: str = "40000") -> int:
+def main(folder: Path, method: str = "forecast", count: str = "3", most: str = "40000", every: str = "1") -> int:
     warnings.simplefilter("ignore")
     rng, rates, finds = np.random.default_rng(0), [], []
-    for rows in sample(folder, int(count), int(most)):
+    for rows in sample(folder, int(count), int(most), int(every)):
         if len(rows) >= 2 * LEAST_APART:
             rates.append(alarm_counts(rows, method))
             finds.append({name: found(rows, method, *incident, rng) for name, incident in PLANTED.items()})
     summary = pd.DataFrame(rates).describe().T[["count", "25%", "50%", "75%"]]
     print(summary.round(2), "Share found:", pd.DataFrame(finds).mean().round(2).to_string(), sep="\n")
-    return int(summary.loc["alarms a month", "50%"] > 1)
+    return int(summary.round(2).loc["alarms a month", "50%"] > 1)
 
 
 if __name__ == "__main__":

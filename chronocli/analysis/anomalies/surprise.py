@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from chronocli.analysis.anomalies.expected import Expected
 from chronocli.analysis.anomalies.trailing import (
@@ -80,7 +81,8 @@ def surprise(readings: Readings, expected: Expected, masking: np.ndarray | None)
     short, level = (trailing_mean(value, readings, length, least=length) for length in (FEW, LATELY))
     noise, novelty = np.fmax(grain, trailing_median(miss, readings, LONG)), np.zeros(len(value))
     for points in (value[None], np.stack([value, short, level])):
-        distance = _nearest_distance(readings, np.where(np.isnan(points), value, points))
+        with threadpool_limits(1):  # its many small products only wait for more threads
+            distance = _nearest_distance(readings, np.where(np.isnan(points), value, points))
         novelty += Tail.of(distance, blocks).surprise(distance, noise)
 
     high, low = (Tail.of(each, blocks).surprise(each, grain / FEW, margin=0) for each in (level, -level))

@@ -85,7 +85,7 @@ class Blocks:
         lows = np.append(np.full(width, np.nan), -np.fmax.reduceat(values, self.starts))
         windows = np.where(np.arange(width, 0, -1) <= earlier[:, None], sliding_window_view(lows, width)[:-1], np.nan)
         windows.sort(axis=1)
-        return -windows
+        return np.negative(windows, out=windows)
 
 
 class _Bounds(BaseIndexer):
