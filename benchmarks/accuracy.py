@@ -40,7 +40,7 @@ class Trial:
 
     def train(self, **settings: object) -> Forecaster:
         chosen = ModelSettings(horizon=horizon_of(self.task), **settings)
-        return fit_forecaster(self.history, self.schema.roles, self.schema.calendar, chosen).forecaster
+        return fit_forecaster(self.history, self.schema, chosen).forecaster
 
     def score(self, answers: np.ndarray) -> dict[str, float]:
         truth = self.readings.value[self.queries.row]

@@ -57,7 +57,7 @@ class Etth1:
         readings, schema = read_readings(self.table, ReadSettings(target=tuple(self.channels), time=("date",)))
         past = readings.take(np.arange(len(readings)) - readings.offsets[readings.series] < VALIDATION_END)
         settings = ModelSettings(horizon=f"{horizon}h", **flags)
-        forecaster = fit_forecaster(past, schema.roles, schema.calendar, settings).forecaster
+        forecaster = fit_forecaster(past, schema, settings).forecaster
         starts = readings.offsets[pd.Index(readings.keys["target"]).get_indexer(self.channels)]
         rows = starts + origins[:, None, None] + 1 + np.arange(horizon)[:, None]
         origin = np.broadcast_to(readings.time[origins][:, None, None], rows.shape)

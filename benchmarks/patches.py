@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor, nn
-
-from benchmarks.etth1 import TEST_END, TRAIN_END, Etth1
 from chronocli.features.batch import joined
 from chronocli.features.layout import Layout
 from chronocli.features.scales import TimeScales
 from chronocli.features.sequences import Resolution
 from chronocli.nets.readers import PatchReader
+from torch import Tensor, nn
+
+from benchmarks.etth1 import TEST_END, TRAIN_END, Etth1
 from chronocli.reading.load import read_readings
 from chronocli.series.readings import Queries
 from chronocli.series.spans import DAY, HOUR, WEEK, Span

@@ -24,7 +24,7 @@ if TYPE_CHECKING:  # each call imports its own job, as some bring torch or bokeh
 
 def train(data: Data, target: str | list[str], **flags: Any) -> Model:
     """What `chrono train` does, short of saving: `train(frame, "load", id="site", horizon="36h")`."""
-    from chronocli.forecasting.train import train_model
+    from chronocli.forecasting.model import train_model
 
     read, settings = split_settings({"target": target, **flags}, ReadSettings, ModelSettings)
     return train_model(*read_readings(data, read), settings)
@@ -32,7 +32,7 @@ def train(data: Data, target: str | list[str], **flags: Any) -> Model:
 
 def refit(model: Model) -> Model:
     """A model trained on from this one's weights, on its stored history."""
-    from chronocli.forecasting.train import refit_model
+    from chronocli.forecasting.model import refit_model
 
     return refit_model(model)
 

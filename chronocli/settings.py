@@ -127,8 +127,9 @@ class ModelSettings(Settings):
     patch: tuple[str, ...] = network_option((), "The span of a patch for --arch patch. Repeat it for several.", "SPAN")
     patch_summary: Literal["mean", "ohlc", "raw"] = network_option("raw", "What a patch keeps of its readings.")
     history: bool = option(True, "Uses past targets. --no-history leaves time and columns alone.")
-    prior: bool = network_option(True, "Starts from the network that was trained on synthetic series.")
+    prior: bool = network_option(True, "Starts from the pretrained network.")
     independent: bool = option(False, "Keeps series apart: none is forecast from the readings of another.")
+    budget: str | None = option(None, "Time to spend on further networks, such as 2min.", "SPAN")
     hidden: int = network_option(64, "Width of the hidden layers.", "N", least=4, most=2048)
     layers: int = network_option(1, "Number of hidden layers.", "N", least=1, most=16)
     dropout: float = network_option(0.15, "Share of hidden units dropped in training.", "X", least=0, most=0.9)
@@ -137,7 +138,7 @@ class ModelSettings(Settings):
     steps: int | None = network_option(
         None, "Training steps. By default, as the data needs.", "N", least=0, most=1_000_000
     )
-    members: int = network_option(2, "Networks in the ensemble.", "N", least=1, most=64)
+    members: int = network_option(2, "Adapters, whose forecasts are averaged.", "N", least=1, most=64)
     seed: int = option(0, "Seed of every random choice.", "N", least=0, most=2**32 - 1)
     device: Literal["auto", "cpu", "cuda"] = network_option("auto", "Where to train.")
     threads: int | None = option(None, "CPU threads to use.", "N", least=1, most=1024)

@@ -6,9 +6,9 @@ import pandas as pd
 from chronocli.models.fit import fit_forecaster
 from chronocli.scoring.quantiles import LEVELS, MEDIAN
 from chronocli.series.readings import Queries, Readings
-from chronocli.series.schema import Roles
+from chronocli.series.schema import Roles, Schema, TimeLayout
 from chronocli.series.spans import DAY, HOUR
-from chronocli.settings import ModelSettings
+from chronocli.settings import ModelSettings, ReadSettings
 
 MONDAY = int(pd.Timestamp("2024-01-01").timestamp()) * 1_000_000
 LOW, HIGH = (list(LEVELS).index(level) for level in (0.1, 0.9))
@@ -34,10 +34,18 @@ def readings_of(*series, **columns):
     return Readings(keys, offsets, time, time, value.astype(float), pd.DataFrame(columns, index=range(len(time))))
 
 
-def train(readings, until, horizon, known=(), past=(), calendar=True, **settings):
-    """A forecaster that has seen the rows up to `until`. Unless `steps` is given, it is the prior alone."""
+def schema_of(known=(), past=(), calendar=True, holidays=None):
+    return Schema(
+        ReadSettings(holidays=holidays), TimeLayout(spelling="iso" if calendar else "number"), roles=Roles(known, past)
+    )
+
+
+def train(readings, until, horizon, known=(), past=(), calendar=True, holidays=None, **settings):
+    """A forecaster that has seen the rows up to `until`. Unless `steps` is given, it is the pretrained network alone."""
     chosen = ModelSettings(horizon=horizon, **{"steps": 0} | settings)
-    return fit_forecaster(readings.take(readings.time <= until), Roles(known, past), calendar, chosen).forecaster
+    return fit_forecaster(
+        readings.take(readings.time <= until), schema_of(known, past, calendar, holidays), chosen
+    ).forecaster
 
 
 def after(readings, origin, until=None):
@@ -52,7 +60,7 @@ def rolling(readings, origins, reach):
 
 def forecast(readings, origin, horizon, **settings):
     """Trains up to `origin`, and answers for every later row."""
-    return train(readings, origin, horizon, **settings).quantiles(readings, after(readings, origin))
+    return train(readings, origin, horizon, **settings).predict(readings, after(readings, origin))
 
 
 def deviation(answers, truth):

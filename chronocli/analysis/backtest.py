@@ -161,7 +161,7 @@ def _train_and_forecast(
     cutoffs: list[int],
 ) -> Predictions:
     past = readings.take(readings.time <= cutoffs[0])
-    forecaster = fit_forecaster(past, schema.roles, schema.calendar, settings).forecaster
+    forecaster = fit_forecaster(past, schema, settings).forecaster
     asked = [horizon_queries(readings, schema, horizon, cutoff) for cutoff in cutoffs]
     queries = Queries(np.concatenate([each.row for each in asked]), np.repeat(cutoffs, list(map(len, asked))))
     if known is None or not len(queries):

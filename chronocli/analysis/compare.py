@@ -90,7 +90,7 @@ def comparison_rows(contenders: list[Contender]) -> pd.DataFrame:
 
 
 def checks_of(readings: Readings, schema: Schema, settings: ModelSettings) -> dict[str, Predictions]:
-    fit = fit_forecaster(readings, schema.roles, schema.calendar, settings)
+    fit = fit_forecaster(readings, schema, settings)
     return {name: check.scorable(readings) for name, check in fit.checks.items()}
 
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.analysis.explain.periods import period_words, time_weights
+from chronocli.analysis.explain.periods import period_words
 from chronocli.errors import DataError, UsageError, warn
 from chronocli.forecasting.model import Model
-from chronocli.models.fit import fit_forecaster
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.models.threads import limited_threads
-from chronocli.nets.ensemble import Ensemble
 from chronocli.progress import Progress
 from chronocli.reading.cells import unshield
 from chronocli.reading.dates import NO_TIME
@@ -29,19 +28,19 @@ DECIMALS = 6
 @dataclass(frozen=True, eq=False)
 class Encoded:
     sheet: Sheet
-    ensemble: Ensemble
+    encoding: TimeEncoding
 
     @classmethod
     def by_model(cls, data: Sources, model: Model) -> "Encoded":
         """Only the time is needed, so rows to come can be encoded too."""
-        if not model.forecaster.ensemble.time_encoding.width:
+        if not model.forecaster.time_encoding.width:
             raise UsageError("This model has no time features: train one without --encoding none, or give --target.")
         sheet = sheet_for(table_for(data, model.schema), model.schema)
         if len(sheet.untimed):
             if (sheet.times[0] == NO_TIME).all():
                 raise DataError(f"{sheet.describe_untimed()}, and no other row has one.")
             warn(f"{sheet.describe_untimed()}; the time features of {counted(len(sheet.untimed), 'row')} are blank.")
-        return cls(sheet, model.forecaster.ensemble)
+        return cls(sheet, model.forecaster.time_encoding)
 
     @classmethod
     def by_training(
@@ -49,31 +48,31 @@ class Encoded:
     ) -> "Encoded":
         if settings.encoding == "none":
             raise UsageError("--encoding none has no time features to write.")
+        from chronocli.models.fit import fit_forecaster
+
         loaded = read_rows(data, read)
         with limited_threads(settings):
-            fit = fit_forecaster(
-                loaded.readings, loaded.schema.roles, loaded.schema.calendar, settings, progress=progress
-            )
-        return cls(sheet_for(loaded.source, loaded.schema), fit.forecaster.ensemble)
+            fit = fit_forecaster(loaded.readings, loaded.schema, settings, progress=progress)
+        return cls(sheet_for(loaded.source, loaded.schema), fit.forecaster.time_encoding)
 
     def features(self, rows: slice = slice(None)) -> pd.DataFrame:
         """The features of the table's rows. A row with no time gets blanks."""
-        code, clock = self.ensemble.time_encoding, self.sheet.times[1][rows]
+        code, clock = self.encoding, self.sheet.times[1][rows]
         timed = self.sheet.times[0][rows] != NO_TIME
         values = np.full((len(clock), code.width), np.nan)
-        values[timed] = code.encode(np, time_weights(self.ensemble), code.reduce(clock[timed]))
+        values[timed] = code.encode(np, code.parameters, code.reduce(clock[timed]))
         return pd.DataFrame(values.round(DECIMALS) + 0.0, columns=self._names())  # adding 0 turns -0 into 0
 
     def parts(self) -> Iterator[pd.DataFrame]:
         """The table with its features, in pieces, so that those of a long file need not fit in memory."""
-        own, size = self._own_columns(), CELLS_AT_ONCE // self.ensemble.time_encoding.width
+        own, size = self._own_columns(), CELLS_AT_ONCE // self.encoding.width
         for start in range(0, max(len(own), 1), size):
             rows = slice(start, start + size)
             yield pd.concat([own[rows].reset_index(drop=True), self.features(rows)], axis=1)
 
     def _names(self) -> list[str]:
         """By the periods that the waves start from, which stay the same when the same file is trained again."""
-        code, seen = self.ensemble.time_encoding, Counter[str]()
+        code, seen = self.encoding, Counter[str]()
         periods = []
         for length in code.periods:
             words = period_words(length, self.sheet.schema.calendar).replace(" ", "")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chronocli.analysis.timing import calendar_cycles, survey_timing
-from chronocli.features.cycles import find_cycles
+from chronocli.features.periodogram import find_cycles
 from chronocli.forecasting.file import Kind, open_archive
 from chronocli.reading.load import Loaded
 from chronocli.schedule.future_times import default_horizon
@@ -135,7 +135,7 @@ def model_facts(path: Path, kind: Kind) -> tuple[Facts, dict[str, Any] | None]:
         from chronocli.forecasting.history import describe_history
         from chronocli.forecasting.model import Model
 
-        model = Model.load(path)
+        model = Model.load(path, migrate=False)
         schema, report, clock = model.schema, model.report, model.schema.clock(model.history)
         settings = model.forecaster.settings.changes()
         own = {"Horizon": [str(model.forecaster.horizon)], "Trained to": [clock.text(int(np.max(model.seen.last)))]}

@@ -49,6 +49,7 @@ def overview(
     settings = replace(settings, level=(), quantiles=())  # the page has its own bands
     request = Request.read(model.schema, settings, JointSettings(), at, known_from, fresh=data is not None)
     readings = readings_to_show(model, data)
+    model = model.migrated(readings)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         shown, forecast, totals = _forecasts(model, readings, request)
@@ -56,7 +57,7 @@ def overview(
     for each in said.values():
         warnings.warn(each.message, stacklevel=2)
     cautions = [text for text, each in said.items() if issubclass(each.category, ChronoWarning)]
-    explanation = explain(model, readings, lambda share: report(0.8 * share))
+    explanation = explain(model, readings, lambda share: report(0.8 * share), curves=False)
     findings = find_anomalies(
         _latest(shown), model.schema, model, AnomalySettings(), lambda share: report(0.8 + 0.2 * share)
     )

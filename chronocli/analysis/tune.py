@@ -76,6 +76,7 @@ def tune(
         raise UsageError(f"--budget {plan.budget} needs a unit, as in 10min. To count trials, use --trials.")
     seconds, started = budget.length() / SECOND, time.monotonic()
     space = {name: values for name, values in SPACE.items() if name not in settings.changes()}
+    settings = replace(settings, budget=None)  # here the flag is the search's
     shared = for_tasks(settings, readings, schema)
     # The search holds out the latest stretch of what comes before the test, in the way that `train` holds out that.
     readings = _before(readings, latest_stretch(readings, schema, shared))
@@ -140,7 +141,7 @@ def _tidy(value: Any) -> Any:
 def _trial(
     readings: Readings, schema: Schema, settings: ModelSettings, asked: Queries, seconds: float, choices: Choices
 ) -> np.ndarray | None:
-    """The loss on each held-out question, or None if time ran out."""
+    """The loss on each held-out query, or None if time ran out."""
     deadline = time.monotonic() + seconds
 
     def watch(_share: float) -> None:
@@ -150,7 +151,7 @@ def _trial(
     past = _before(readings, asked)
     try:
         watch(0)
-        fit = fit_forecaster(past, schema.roles, schema.calendar, replace(settings, **choices), progress=watch)
+        fit = fit_forecaster(past, schema, replace(settings, **choices), progress=watch)
     except _OutOfTime:
         return None
     miss = readings.value[asked.row, None] - fit.forecaster.predict(readings, asked)

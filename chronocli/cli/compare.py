@@ -22,7 +22,10 @@ ARCHS, ENCODINGS, SEEDS = (
 @command(example="chrono compare data.csv --target occupancy --arch mlp --seeds 5")
 @data_argument()
 @settings_flags(
-    read=ReadSettings, settings=ModelSettings, parallel=ParallelSettings, without=("arch", "encoding", "prior")
+    read=ReadSettings,
+    settings=ModelSettings,
+    parallel=ParallelSettings,
+    without=("arch", "encoding", "prior", "budget"),
 )
 @output_flags
 def compare(
@@ -38,7 +41,7 @@ def compare(
 ) -> None:
     """Compare encodings and networks, with a paired test.
 
-    Each model learns from the data alone, without the prior.
+    Each model learns from the data alone, without the pretrained network.
     """
     from chronocli.analysis import compare as job
     from chronocli.display.evaluation import comparison_view

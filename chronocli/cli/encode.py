@@ -32,7 +32,7 @@ def encode(
     elif model_path == Path("model.chrono") and not model_path.exists():
         raise UsageError("There is no model.chrono here. Name one with --model, or give --target to learn from DATA.")
     else:
-        encoded = Encoded.by_model(data, Model.load(model_path, history=False))
+        encoded = Encoded.by_model(data, Model.load(model_path, history=False, migrate=False))
     if output.is_table:
         from chronocli.display.explain import encoded_view
 

@@ -12,9 +12,9 @@ from chronocli.cli.output import Output
 @model_flag()
 @output_flags
 def explain(data: tuple[str, ...], model_path: Path, output: Output) -> None:
-    """Show the learned periods, and what each input adds.
+    """Show the learned periods and effects, and what each input adds.
 
-    To measure the inputs it trains again without the latest rows, of DATA or else of the stored history.
+    The inputs are measured on the rows that training held out, of DATA or else of the stored history.
     """
     from chronocli.analysis.explain import summary as job
     from chronocli.display.explain import explanation_view

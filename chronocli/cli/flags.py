@@ -105,6 +105,7 @@ def output_flags(function: Function) -> Function:
 def settings_flags(*, config: bool = True, without: tuple[str, ...] = (), **kinds: type[Settings]) -> Decorator:
     """A flag for each field, and --config. `settings_flags(read=ReadSettings)` passes `read`, a `ReadSettings`."""
     settings = [(each, kind.title) for kind in kinds.values() for each in fields(kind) if each.name not in without]
+    settings = list({pair[0].name: pair for pair in reversed(settings)}.values())[::-1]  # the first kind has a name
     settings.sort(key=lambda pair: bool(pair[0].metadata.get("panel")))  # what few users need comes last
     flags = [_flag(*pair) for pair in settings]
     others = [_parameter("context", typer.Context, inspect.Parameter.empty)]

@@ -48,7 +48,7 @@ def predict(
 ) -> None:
     """Forecast, with intervals.
 
-    Without DATA it uses the history stored in the model. With DATA it uses that history and the same weights.
+    Without DATA it uses the history stored in the model. With DATA it uses that history and the same networks.
     Parquet too large for memory is forecast in batches of series, which --jobs and --cluster spread.
     """
     from chronocli.forecasting.joint.answer import check_chance
@@ -61,7 +61,11 @@ def predict(
     if data and (batches := read_batches(data, model.schema)):
         from chronocli.forecasting.batches import BatchForecast
 
-        _stream(BatchForecast(model, request, batches), parallel, output)
+        _stream(
+            BatchForecast(model if model.held_out else model.migrated(batches[0].load()), request, batches),
+            parallel,
+            output,
+        )
         return
     if parallel.cluster is not None:
         note("The history fits in memory, so it is forecast here and not on the cluster.")

@@ -41,7 +41,7 @@ def score(
     from chronocli.forecasting.model import Model
 
     use_model = not read.target and (model_path.exists() or model_path != Path("model.chrono"))
-    scored = score_forecasts(forecast, actuals, read, Model.load(model_path) if use_model else None)
+    scored = score_forecasts(forecast, actuals, read, Model.load(model_path, migrate=False) if use_model else None)
     write_scores(scored, report.by, output)
     scored.check(report.fail_above)
 

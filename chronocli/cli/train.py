@@ -30,7 +30,7 @@ FORCE = typer.Option("--force", help="Takes rows that look far off in time, or o
 def train(data: tuple[str, ...], read: ReadSettings, settings: ModelSettings, model_path: Path, output: Output) -> None:
     """Train a model, save it, and print its deviation report."""
     from chronocli.forecasting.file import check_replaceable
-    from chronocli.forecasting.train import train_model
+    from chronocli.forecasting.model import train_model
     from chronocli.models.threads import import_torch_meanwhile
     from chronocli.reading.load import read_readings
 
@@ -67,10 +67,11 @@ def update(
     from chronocli.forecasting.model import Model
 
     with locked(model_path):
-        stored = Model.load(model_path)
-        model = stored.update(data, keep=keep, replace=replace, force=force, closed=closed or None)
+        stored = Model.load(model_path, migrate=False)
+        model = stored.migrated(stored.history) if stored.history else stored
+        model = model.update(data, keep=keep, replace=replace, force=force, closed=closed or None)
         if refit:
-            from chronocli.forecasting.train import refit_model
+            from chronocli.forecasting.model import refit_model
             from chronocli.models.threads import import_torch_meanwhile
 
             import_torch_meanwhile(model.forecaster.settings)

@@ -11,6 +11,7 @@ from rich.text import Text
 from chronocli.analysis.explain.heat_map import HeatMap
 from chronocli.analysis.explain.importance import Importance
 from chronocli.analysis.explain.periods import Period
+from chronocli.analysis.explain.responses import Effect, Response
 from chronocli.analysis.explain.summary import Explanation
 from chronocli.display.plot import Plot, Trace
 from chronocli.display.tables import frame_table, plain, text_table
@@ -22,7 +23,7 @@ MOST_PERIODS = 8
 MOST_INPUTS = 20
 SHADES, ASCII_SHADES = "·░▒▓█", ".:+*#"
 STRENGTH = "Strength is the share of the readings' variance that a wave explains."
-NOTHING_HELD_OUT = "There are too few readings to hold some out, so nothing was measured on them."
+NOTHING_HELD_OUT = "No reading was held out of training, so the inputs were not measured."
 
 
 def explanation_view(explanation: Explanation) -> Group:
@@ -32,6 +33,10 @@ def explanation_view(explanation: Explanation) -> Group:
     if explanation.inputs:
         parts.append(input_table(explanation.inputs))
     parts += [plain(remark, "dim") for remark in input_remarks(explanation)]
+    if explanation.effects:
+        parts += ["", _effect_table(explanation.effects)]
+    if explanation.responses:
+        parts += ["", _response_table(explanation.responses)]
     if explanation.heat_map:
         parts += ["", _Shaded(explanation.heat_map)]
     return Group(*parts, "", _losses(explanation.model.losses))
@@ -45,15 +50,32 @@ def period_table(periods: list[Period]) -> Table:
 
 
 def input_table(inputs: list[Importance]) -> Table:
-    headers = ["input", "kind", "verdict", "deviation\nwithout it", "rise", "95% CI of rise"]
+    headers = ["input", "kind", "verdict", "MAE\nwithout it", "rise", "95% CI of rise"]
     return text_table(headers, map(_input_cells, inputs[:MOST_INPUTS]), title="What each input adds", left=3)
+
+
+def _effect_table(effects: list[Effect]) -> Table:
+    rows = [(each.name, figure(each.change, 3), "" if each.share is None else f"{each.share:+.0%}") for each in effects]
+    title = "Special days and rare values" + (
+        f": the largest {MOST_INPUTS} of {len(rows)}" if len(rows) > MOST_INPUTS else ""
+    )
+    return text_table(["effect of", "change", "share"], rows[:MOST_INPUTS], title=title)
+
+
+def _response_table(responses: list[Response]) -> Table:
+    rows = [
+        (curve.column * (not place), value if isinstance(value, str) else figure(value, 3), figure(mean, 4))
+        for curve in responses
+        for place, (value, mean) in enumerate(zip(curve.values, curve.forecasts, strict=True))
+    ]
+    return text_table(["known column", "held at", "mean forecast"], rows, title="Response curves")
 
 
 def input_remarks(explanation: Explanation) -> list[str]:
     if (held := explanation.held_out_figures()) is None:
         return [NOTHING_HELD_OUT]
     method = (
-        f"The model was trained again on the rows up to {held['after']}. With every input, its average deviation "
+        f"These weights learned from the rows up to {held['after']}. With every input, their MAE "
         f"in {held['readings']:,} forecasts of later rows is {figure(held['deviation'], 3)}."
     )
     unlisted = len(explanation.inputs) - MOST_INPUTS
@@ -68,14 +90,13 @@ def encoded_view(first_rows: pd.DataFrame, features: list[str]) -> Group:
     return Group(frame_table(shown, digits=3), "", plain(f"Time features: {' '.join(features)}"), plain(hint, "dim"))
 
 
-def _input_cells(worth: Importance) -> list[str]:
-    if worth.verdict == "unused":
-        return [worth.input, worth.kind, worth.verdict, "", "", ""]
+def _input_cells(each: Importance) -> list[str]:
+    if each.verdict == "unused":
+        return [each.input, each.kind, each.verdict, "", "", ""]
     rise, low, high = (
-        "-" if share is None else f"{share:+z.{int(abs(share) < 0.1)}%}"
-        for share in (worth.rise, worth.low, worth.high)
+        "-" if share is None else f"{share:+z.{int(abs(share) < 0.1)}%}" for share in (each.rise, each.low, each.high)
     )
-    return [worth.input, worth.kind, worth.verdict, figure(worth.deviation, 3), rise, f"{low} to {high}"]
+    return [each.input, each.kind, each.verdict, figure(each.deviation, 3), rise, f"{low} to {high}"]
 
 
 @dataclass(frozen=True)
@@ -103,7 +124,7 @@ class _Shaded:
 
 def _losses(losses: list[dict[str, float]]) -> RenderableType:
     if not losses:
-        return plain("This model is the prior alone, so it has no loss curves.", "dim")
+        return plain("This model is the pretrained network alone, so it has no loss curves.", "dim")
     step, train, validation = (np.array([loss[name] for loss in losses]) for name in ("step", "train", "validation"))
     traces = [Trace("readings", "train", step, train), Trace("forecast", "validation", step, validation)]
     return Plot("Pinball loss by training step", traces)

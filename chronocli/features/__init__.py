@@ -1,1 +1,1 @@
-"""From readings and queries to arrays: patches, look-backs and candidates."""
+"""From readings and queries to named arrays."""

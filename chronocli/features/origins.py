@@ -4,135 +4,201 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from chronocli.features.store import Store
+from chronocli.features.history import History
 from chronocli.features.summaries import average, either, median, quantiles
-from chronocli.series.spans import DAY, WEEK
+from chronocli.series.spans import DAY, HOUR, MINUTE, WEEK, YEAR, Span
 
-_LONG = 12  # the long view, in context spans
+YEARS_BACK = 6
+CYCLES_BACK = 12
+PATCHES_BACK = 728  # two years of days
+LONG = 12  # the long view, in context spans
 _EVEN_SPREAD = np.arange(64)[:, None] * 0.618034 % 1  # no cycle lines up with the golden ratio
+_LONGEST = 2.0**55  # microseconds, over a thousand years; sums of a few such spans still fit an int64
+
+
+@dataclass(frozen=True)
+class TimeScales:
+    """The time scales that training settles for a whole file."""
+
+    horizon: Span
+    calendar: bool
+    spacing: int  # for a series too young to show its own
+    cycle: int = 0  # the period of the strongest cycle that is not the calendar's
+
+    def horizon_length(self, spacing: np.ndarray) -> np.ndarray:
+        return np.maximum(self.horizon.length(spacing), 3 * spacing).astype(np.int64)
+
+    @property
+    def usual_horizon(self) -> int:
+        return int(self.horizon_length(np.array(self.spacing)))
+
+    def context_span(self, spacing: np.ndarray, horizon: np.ndarray) -> np.ndarray:
+        habits = np.minimum(WEEK, 2100.0 * spacing) * (self.calendar & (spacing < 3 * DAY))
+        return np.maximum.reduce([3.0 * horizon, 24.0 * spacing, habits]).clip(max=_LONGEST).astype(np.int64)
+
+    def memory(self, spacing: np.ndarray) -> np.ndarray:
+        """How much history the features read. Dense series give up the oldest years."""
+        span = self.context_span(spacing, self.horizon_length(spacing))
+        dated = np.select([spacing < MINUTE, spacing < 0.4 * HOUR], [12 * WEEK, 60 * WEEK], (YEARS_BACK + 1) * YEAR)
+        longest = np.maximum(LONG * span, np.minimum(spacing, 2**50) * PATCHES_BACK)
+        return np.maximum(longest, np.maximum(dated * self.calendar, 2 * CYCLES_BACK * self.cycle))
 
 
 @dataclass(frozen=True, eq=False)
 class Origins:
     """An array for each field, with an entry for each origin. Local units are (value - loc) / scale."""
 
-    store: Store
-    start: np.ndarray  # the series' first row in the store
-    cap: np.ndarray  # the first row that must not be seen
+    history: History
+    scales: TimeScales
+    start: np.ndarray  # the series' first row in the history
+    cutoff: np.ndarray  # the first row that must not be seen
     now: np.ndarray  # the key of the last reading
     shift: np.ndarray  # key minus local clock
     spacing: np.ndarray  # the recent gap between readings
-    reach: np.ndarray  # how far ahead is asked
+    horizon: np.ndarray  # how far ahead is asked
     span: np.ndarray  # the context that sets the local units
-    loc: np.ndarray  # counted from the store's zero
+    loc: np.ndarray  # counted from the history's zero
     scale: np.ndarray
-    height: np.ndarray  # of `loc` above 0 in local units; NaN for a series that goes negative
-    guide_loc: np.ndarray
-    guide_gain: np.ndarray  # local units for each unit of the guide
+    level_ratio: np.ndarray  # the height of `loc` above 0 in local units; NaN for a series that goes negative
+    fitted_loc: np.ndarray
+    fitted_gain: np.ndarray  # local units for each unit of the covariate regression
 
     def __len__(self) -> int:
-        return len(self.cap)
+        return len(self.cutoff)
 
     def take(self, which: np.ndarray) -> "Origins":
-        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)[1:]})
+        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)[2:]})
 
     @property
     def age(self) -> np.ndarray:
         """The length of the history."""
-        return self.now - self.store.key[self.start]
+        return self.now - self.history.key[self.start]
 
     def row_after(self, key: np.ndarray) -> np.ndarray:
-        return self.store.row_after(key, self.start, self.cap)
+        return self.history.row_after(key, self.start, self.cutoff)
 
     def rows(self, after: np.ndarray, until: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.row_after(after), self.row_after(until)
 
     def trailing(self, end: np.ndarray, length: np.ndarray | int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of the stretch that ends at `end`. Its edges lie between readings, where jitter cannot matter."""
+        """The rows of the span that ends at `end`. Its edges lie between readings, where jitter cannot matter."""
         return self.rows(end + self.spacing // 2 - length, end + self.spacing // 2)
 
     def local(self, values: np.ndarray) -> np.ndarray:
         return ((values - self.loc) / self.scale).astype(np.float32)
 
-    def local_guide(self, guide: np.ndarray) -> np.ndarray:
-        return ((guide - self.guide_loc) * self.guide_gain).astype(np.float32)
+    def local_fitted(self, fitted: np.ndarray) -> np.ndarray:
+        return ((fitted - self.fitted_loc) * self.fitted_gain).astype(np.float32)
+
+    def at(self, rows: np.ndarray) -> np.ndarray:
+        """The readings of some rows; NaN before the series began."""
+        return np.where(rows >= self.start, self.local(self.history.value.values.take(rows, mode="clip")), np.nan)
 
     def mean(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        return self.local(self.store.value.mean(low, high))
+        return self.local(self.history.value.mean(low, high))
 
-    def guide_mean(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        if not self.store.guided:
+    def fitted_mean(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        if not self.history.has_regression:
             return np.full(low.shape, np.nan, np.float32)
-        return self.local_guide(self.store.guide.mean(low, high))
+        return self.local_fitted(self.history.fitted.mean(low, high))
 
     def latest(self, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The last readings and their ages, newest first: (count, origin), NaN before the series began."""
-        rows = self.cap - 1 - np.arange(count)[:, None]
-        ages = np.where(rows >= self.start, self.now - self.store.key[rows.clip(0)], np.nan)
-        return np.where(rows >= self.start, self.local(self.store.value.values[rows.clip(0)]), np.nan), ages
+        rows = self.cutoff - 1 - np.arange(count)[:, None]
+        return self.at(rows), np.where(rows >= self.start, self.now - self.history.key[rows.clip(0)], np.nan)
 
     def context(self, spans: int = 1) -> np.ndarray:
         """The first row of the latest `spans` context spans, which hold a dozen rows if the series does."""
-        return np.maximum(np.minimum(self.row_after(self.now - spans * self.span), self.cap - 12), self.start)
+        return np.maximum(np.minimum(self.row_after(self.now - spans * self.span), self.cutoff - 12), self.start)
 
     def sample(self, low: np.ndarray) -> np.ndarray:
         """Rows spread evenly from `low` to the last: (64, origin)."""
-        return self.cap - 1 - ((self.cap - low) * _EVEN_SPREAD).astype(int)
+        return self.cutoff - 1 - ((self.cutoff - low) * _EVEN_SPREAD).astype(int)
 
 
-def recent_spacing(store: Store, start: np.ndarray, cap: np.ndarray, otherwise: int) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Leads:
+    """Queries, each tied to one of some `Origins`."""
+
+    origin: np.ndarray  # a position in the origins
+    lead: np.ndarray  # time since that origin's last reading
+    fitted: np.ndarray  # the covariate regression at the time asked, in local units; NaN without one
+
+
+def locate(
+    history: History, scales: TimeScales, series: np.ndarray, cutoff: np.ndarray, clock: np.ndarray, fitted: np.ndarray
+) -> tuple[Origins, Leads, dict[str, np.ndarray]]:
+    """The distinct origins of some queries, and what turns a forecast in local units into one of the series."""
+    start = history.offsets[series]
+    _, firsts, shared = np.unique(cutoff, return_index=True, return_inverse=True)
+    spacing = _recent_spacing(history, start[firsts], cutoff[firsts], scales.spacing)[shared]
+    horizon, now = scales.horizon_length(spacing), history.key[cutoff - 1]
+    lead = np.maximum(clock + history.shift[series] - now, 1)
+    furthest = np.maximum(now - history.key[start], 4 * horizon)
+    told = _within(lead, furthest, scales)
+
+    # A lead far past the horizon is asked as a query of a longer horizon, with a context to match.
+    triplings = np.ceil(np.log(told / (1.5 * horizon)) / np.log(3)).clip(0, 31).astype(np.int64)
+    _, firsts, shared = np.unique(cutoff * 32 + triplings, return_index=True, return_inverse=True)
+    origins = _view(history, scales, *(part[firsts] for part in (series, cutoff, spacing, horizon * 3**triplings)))
+    each = origins.take(shared)
+    units = {"loc": each.loc + history.zero[series], "scale": each.scale, "horizons_ahead": lead / horizon}
+    units["overreach"] = np.maximum(lead / furthest, 1) * 1.2**triplings
+    return origins, Leads(shared, told, each.local_fitted(fitted)), units
+
+
+def _within(lead: np.ndarray, furthest: np.ndarray, scales: TimeScales) -> np.ndarray:
+    """A lead past what the history can speak for becomes the nearest one at the same phase of the cycles."""
+    dated = np.select([furthest > 2 * YEAR, furthest > WEEK], [364 * DAY, WEEK], DAY)
+    period = scales.cycle or (dated if scales.calendar else 1)
+    return lead - np.maximum(lead - furthest, 0) // period * period
+
+
+def _recent_spacing(history: History, start: np.ndarray, cutoff: np.ndarray, otherwise: int) -> np.ndarray:
     """The median of the latest gaps, or `otherwise` for a series of one reading."""
-    rows = np.maximum(cap - 1 - np.arange(33)[:, None], start)
-    gaps = -np.diff(store.key[rows], axis=0).astype(float)
+    rows = np.maximum(cutoff - 1 - np.arange(33)[:, None], start)
+    gaps = -np.diff(history.key[rows], axis=0).astype(float)
     return either(median(np.where(gaps > 0, gaps, np.nan)), otherwise).astype(np.int64)
 
 
-def context_span(spacing: np.ndarray, reach: np.ndarray, calendar: bool) -> np.ndarray:
-    habits = np.minimum(WEEK, 2100.0 * spacing) * (calendar & (spacing < 3 * DAY))
-    return np.maximum.reduce([3.0 * reach, 24.0 * spacing, habits]).clip(max=2.0**57).astype(np.int64)
-
-
-def view(
-    store: Store,
+def _view(
+    history: History,
+    scales: TimeScales,
     series: np.ndarray,
-    cap: np.ndarray,
+    cutoff: np.ndarray,
     spacing: np.ndarray,
-    reach: np.ndarray,
-    *,
-    positive: np.ndarray,
-    calendar: bool,
+    horizon: np.ndarray,
 ) -> Origins:
-    spacing = np.maximum(spacing, reach // 400).clip(2)
-    unit = np.ones(len(cap))
-    span = context_span(spacing, reach, calendar)
-    start, now, shift = store.offsets[series], store.key[cap - 1], store.shift[series]
-    origins = Origins(store, start, cap, now, shift, spacing, reach, span, 0 * unit, unit, unit, 0 * unit, unit)
-    recent, long = origins.context(), origins.context(_LONG)
-    loc = store.value.mean(recent, cap)
-    level = loc + store.zero[series]
-    scale = _spread(origins, recent) + 0.05 * _spread(origins, long) + 0.1 * store.steps.mean(long, cap)
+    spacing, one = np.maximum(spacing, horizon // 400).clip(2), np.ones(len(cutoff))
+    start, now, span = history.offsets[series], history.key[cutoff - 1], scales.context_span(spacing, horizon)
+    times = now, history.shift[series], spacing, horizon, span
+    origins = Origins(history, scales, start, cutoff, *times, 0 * one, one, one, 0 * one, one)
+    recent, long = origins.context(), origins.context(LONG)
+    loc = history.value.mean(recent, cutoff)
+    level = loc + history.zero[series]
+    scale = _spread(origins, recent) + 0.05 * _spread(origins, long) + 0.1 * history.steps.mean(long, cutoff)
     # With nothing but equal readings, only their number says how sure to be.
-    scale = np.where(scale > 0, scale, 0.2 * np.abs(level) / (cap - start) ** 2.0) + 1e-13 * np.abs(level) + 1e-300
-    height = np.where(positive, (level / scale).clip(0, 1000), np.nan).astype(np.float32)
-    origins = replace(origins, loc=loc, scale=scale, height=height)
-    if not store.guided:
+    scale = np.where(scale > 0, scale, 0.2 * np.abs(level) / (cutoff - start) ** 2.0) + 1e-13 * np.abs(level) + 1e-300
+    ratio = np.where(history.is_positive(start, cutoff), (level / scale).clip(0, 1000), np.nan).astype(np.float32)
+    origins = replace(origins, loc=loc, scale=scale, level_ratio=ratio)
+    if not history.has_regression:
         return origins
-    return replace(origins, guide_loc=store.guide.mean(recent, cap), guide_gain=_guide_gain(origins, recent, long))
+    return replace(origins, fitted_loc=history.fitted.mean(recent, cutoff), fitted_gain=_gain(origins, recent, long))
 
 
 def _spread(origins: Origins, low: np.ndarray) -> np.ndarray:
-    values = origins.store.value.values[origins.sample(low)]
+    values = origins.history.value.values[origins.sample(low)]
     least, middle, most = quantiles(values, 0.02, 0.5, 0.98)
     values = values.clip(least, most) - middle
     return 1.25 * average(np.abs(values - values.mean(0)))
 
 
-def _guide_gain(origins: Origins, recent: np.ndarray, long: np.ndarray) -> np.ndarray:
-    """The slope of this series on the guide, shrunk toward 1, which is right for a typical series."""
-    store, cap = origins.store, origins.cap
-    together, alone = np.full(len(cap), 0.02), np.full(len(cap), 0.02)
+def _gain(origins: Origins, recent: np.ndarray, long: np.ndarray) -> np.ndarray:
+    """The slope of this series on the covariate regression, shrunk toward 1, which is right for a typical series."""
+    history, cutoff = origins.history, origins.cutoff
+    together, alone = np.full(len(cutoff), 0.02), np.full(len(cutoff), 0.02)
     for low, weight in ((recent, 1.0), (long, 0.3)):
-        guide = store.guide.mean(low, cap)
-        together += weight * (store.guide_product.mean(low, cap) - guide * store.value.mean(low, cap)) / origins.scale
-        alone += weight * (store.guide_square.mean(low, cap) - guide**2)
+        fitted, value = history.fitted.mean(low, cutoff), history.value.mean(low, cutoff)
+        together += weight * (history.fitted_product.mean(low, cutoff) - fitted * value) / origins.scale
+        alone += weight * (history.fitted_square.mean(low, cutoff) - fitted**2)
     return (together / alone).clip(0.05, 5)

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from chronocli.features.columns import ColumnCode, encode
-from chronocli.features.sums import Sums, Timeline
+from chronocli.features.covariates import ColumnCode, encode
+from chronocli.features.history import Sums, Timeline
 from chronocli.series.readings import Readings
 from chronocli.series.spacing import ranges
 

@@ -18,8 +18,11 @@ from chronocli.forecasting.request import (
     nothing_to_forecast,
     with_unread_series,
 )
+from chronocli.models.related.siblings import Siblings
 from chronocli.progress import Progress
 from chronocli.reading.load import Batch
+from chronocli.series.merge import match_keys, merge_readings, readings_of
+from chronocli.series.readings import Readings
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -48,15 +51,20 @@ class BatchForecast:
     def tables(self, mapper: Mapper = map, progress: Progress | None = None) -> Iterator[pd.DataFrame]:
         """The forecast in pieces. `mapper` may spread the batches over workers, but must keep their order."""
         at, schema, parts = self.request.at, self.model.schema, []
-        for number, part in enumerate(mapper(partial(_forecast_batch, self.model, self.request), self.batches), 1):
+        related = (
+            any(isinstance(stage, Siblings) for stage, _ in self.model.forecaster.stages) and len(self.batches) > 1
+        )
+        hubs = replace(self.batches[0], selection=self.batches[0].hubs).load() if related else None
+        forecast = partial(_forecast_batch, self.model, hubs)
+        for number, part in enumerate(mapper(partial(forecast, self.request), self.batches), 1):
             if progress:
                 progress(number / len(self.batches))
             if at is None and part.table is not None:
                 yield part.table
             parts.append(replace(part, table=None) if at is None else part)
         keys = pd.concat([part.keys for part in parts], ignore_index=True)
-        if at is not None and len(unread := np.flatnonzero(~at.fits(keys))):  # the first batch lends them its series
-            parts.append(_forecast_batch(self.model, replace(self.request, at=at.take(unread)), self.batches[0], True))
+        if at is not None and len(unread := np.flatnonzero(~at.fits(keys))):
+            parts.append(forecast(replace(self.request, at=at.take(unread)), self.batches[0], True))
             keys = pd.concat([keys, parts[-1].keys], ignore_index=True)
         chosen_series(keys, schema, self.request.settings.series)  # refuses a name that no batch had
         self.failures.extend(part.failure for part in parts if part.failure)
@@ -67,7 +75,7 @@ class BatchForecast:
             yield table.take(np.argsort(np.concatenate(lines), kind="stable")) if lines else table
 
 
-def _forecast_batch(model: Model, request: Request, batch: Batch, unread: bool = False) -> Part:
+def _forecast_batch(model: Model, hubs: Readings | None, request: Request, batch: Batch, unread: bool = False) -> Part:
     history, at, patterns = batch.load(), request.at, request.settings.series
     if at is not None and unread:
         history = with_unread_series(history, at, model.schema)
@@ -78,9 +86,13 @@ def _forecast_batch(model: Model, request: Request, batch: Batch, unread: bool =
     if (at is not None and not len(at.key)) or (patterns and not found):
         return Part(history.keys)
     settings = replace(request.settings, series=found)
-    forecast = model.forecast(history, replace(request, settings=settings, at=at, latest=batch.latest))
+    keys, chosen = history.keys, chosen_series(history.keys, model.schema, found)
+    if hubs is not None:
+        history = merge_readings(history, readings_of(hubs, match_keys(hubs.keys, keys) < 0))
+        chosen = np.append(chosen, False)[match_keys(history.keys, keys)]
+    forecast = model.forecast(history, replace(request, settings=settings, at=at, latest=batch.latest, chosen=chosen))
     try:
         check_chance(forecast.answer, request.joint)
     except CheckFailed as failure:
-        return Part(history.keys, forecast.table(), forecast.line, failure)
-    return Part(history.keys, forecast.table(), forecast.line)
+        return Part(keys, forecast.table(), forecast.line, failure)
+    return Part(keys, forecast.table(), forecast.line)

@@ -72,7 +72,9 @@ def open_archive(path: Path, kind: Kind, *, tables: tuple[str, ...] = ()) -> Ite
             raise ValueError("the members were changed after they were written")
         arrays = safetensors.numpy.load(_member(container, WEIGHTS))
         stored = {name: _table(_member(container, file)) for name in tables if (file := f"{name}.parquet") in others}
-        yield Archive(kind, upgraded(manifest["contents"], manifest["format"]), arrays, stored, readers_of(path))
+        yield Archive(
+            kind, upgraded(manifest["contents"], manifest["format"], arrays), arrays, stored, readers_of(path)
+        )
 
 
 def kind_of(path: Path) -> str | None:

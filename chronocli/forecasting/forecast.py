@@ -29,6 +29,8 @@ from chronocli.series.schema import Schema
 from chronocli.series.side_tables import zero_if_closed
 from chronocli.series.spacing import NEVER, last_read
 
+_MOST_REFRESHED = 1_000_000  # rows; more may come in batches, which must give the same forecast
+
 
 def levels_for(request: Request) -> list[float]:
     """The quantile levels to write, and those that rounding and plots go by."""
@@ -99,10 +101,12 @@ def make_forecast(
     chosen = chosen_series(history.keys, schema, settings.series) if request.chosen is None else request.chosen
     if settings.fail_if_older is not None:
         check_fresh(history if chosen.all() else readings_of(history, chosen), schema, settings.fail_if_older)
-    answers, lines, known = [], [], []
-    for name, plan in request.scenarios().items():
+    answers, lines, known, plans = [], [], [], request.scenarios()
+    for name, plan in plans.items():
         posed = pose_queries(history, schema, forecaster, plan, chosen)
         readings = posed.readings
+        if request.fresh and request.latest is None and name == next(iter(plans)):
+            forecaster = _up_to_date(forecaster, history, posed.queries, schema)
         quantiles = within_bounds(forecaster.predict(readings, posed.queries), readings, posed.queries.row, schema)
         if request.at is not None:
             kept = _answered(posed, quantiles)
@@ -126,6 +130,21 @@ def make_forecast(
         return Forecast(schema, request, history, answered)
     order = np.argsort(line, kind="stable")
     return Forecast(schema, request, history, answered.take(order), line[order], pd.concat(known).take(order))
+
+
+def _up_to_date(forecaster: Forecaster, history: Readings, queries: Queries, schema: Schema) -> Forecaster:
+    """Refreshed as by `update`, if DATA has much that is new. It learns from no row after any origin."""
+    start, until, _ = forecaster.learned
+    origin, horizon = (
+        queries.origin.min(initial=last_read(history).max()),
+        forecaster.network.pipeline.scales.usual_horizon,
+    )
+    apart = forecaster.settings.independent and history.series_count > 1
+    if apart or len(history) > _MOST_REFRESHED or origin - until < max(0.9 * horizon, (until - start) / 50):
+        return forecaster
+    from chronocli.models.fit import refreshed
+
+    return refreshed(forecaster, history.take(history.time <= origin), schema)
 
 
 def _answered(posed: Posed, quantiles: np.ndarray) -> np.ndarray:

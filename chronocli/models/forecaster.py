@@ -1,137 +1,66 @@
-"""Trained weights that answer queries about any readings. They hold no history."""
+"""The one forecast path. Validation, the deviation report, `predict` and every analysis go through it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from chronocli.features.batch import Batch
-from chronocli.features.context import Context
-from chronocli.features.layout import Layout
-from chronocli.features.own_units import units_for
-from chronocli.features.straight_line import toward_line
-from chronocli.nets.correction import Correction
-from chronocli.nets.ensemble import Ensemble
-from chronocli.scoring.quantiles import LEVELS, MEDIAN
-from chronocli.series.merge import match_keys
+from chronocli.models.base import Stage
+from chronocli.models.bounds import never_falling, shown_bounds
+from chronocli.models.calibration import widened
+from chronocli.models.effects.linear import LinearEffects, Removed
+from chronocli.models.neural.predictor import NeuralPredictor
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.series.readings import Queries, Readings
+from chronocli.series.side_tables import without_closures, zero_if_closed
 from chronocli.series.spans import Span
 from chronocli.settings import ModelSettings
-
-_BLANK_WIDENING = 1.05
-
-
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    """What the validation stretch said about the members."""
-
-    trust: float = 0.0  # their share of the forecast; the rest is the corrected prior's
-    widths: np.ndarray = field(
-        default_factory=lambda: np.ones(len(LEVELS))
-    )  # for each quantile's distance from the median
-    horizons_ahead: float = 1.0  # the longest lead that they learned from
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
+    """Trained weights that answer queries about any readings. They hold no history.
+
+    Calendar effects are taken out of the readings, the network forecasts what is left, and each stage may propose
+    another forecast. Then the effects are put back, and the intervals are calibrated and bounded.
+    """
+
     settings: ModelSettings
-    layout: Layout
-    ensemble: Ensemble
-    keys: pd.DataFrame  # the series that have an embedding
-    units: np.ndarray  # (key, 3) each one's level, spread and floor; empty unless the model sees no history
-    calibration: Calibration = field(default_factory=Calibration)
-    correction: Correction | None = None
+    network: NeuralPredictor
+    effects: tuple[LinearEffects, ...] = ()
+    stages: tuple[tuple[Stage, float], ...] = ()  # each with its weight
+    widths: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    given_bounds: tuple[bool, bool] = (False, False)  # --min and --max, which replace what the readings show
+    learned: tuple[int, int, int] = (0, 0, 0)  # from when, until when, and from how many series
 
     @property
     def horizon(self) -> Span:
-        return self.layout.scales.horizon
+        return self.network.pipeline.scales.horizon
+
+    @property
+    def time_encoding(self) -> TimeEncoding:
+        return self.network.time_encoding
 
     def memory(self, spacing: np.ndarray) -> np.ndarray:
-        return self.layout.scales.memory(spacing)
+        return self.network.pipeline.scales.memory(spacing)
 
     def predict(self, readings: Readings, queries: Queries) -> np.ndarray:
-        """(query, level). A question with no reading by its origin gets NaN."""
-        answers, blank = np.full((len(queries), len(LEVELS)), np.nan), np.zeros(len(queries))
-        bounds, embedded = np.zeros((2, len(queries), 1)), self.embedded(readings)
-        for batch in self.batches(readings, queries):
-            answers[batch.question] = self.answer(batch, self.ensemble.rows(batch, embedded))
-            blank[batch.question], bounds[:, batch.question, 0] = (
-                batch.blank,
-                (batch.context.floor, batch.context.ceiling),
-            )
-        if len(unsure := np.flatnonzero(blank)):
-            answers[unsure] = self._without_columns(
-                readings, queries.take(unsure), answers[unsure], blank[unsure, None]
-            )
-        return answers.clip(*bounds)
+        """(query, level). A query that neither its own series nor a related one can speak for gets NaN."""
+        readings = without_closures(readings)
+        removed = Removed.of(readings, self.effects)
+        quantiles = self.network.predict(removed.readings, queries)
+        for stage, weight in self.stages:
+            proposal = stage.propose(self.network.zero_shot(), removed.readings, queries, quantiles)
+            quantiles = proposal.blended(quantiles, weight)
+        return self.calibrated(removed.restored(quantiles, queries.row), readings, queries)
 
-    def embedded(self, readings: Readings) -> np.ndarray:
-        """Each series' row in the embedding, or 0 if it has none."""
-        return match_keys(readings.keys, self.keys) + 1
-
-    def batches(self, readings: Readings, queries: Queries) -> Iterator[Batch]:
+    def calibrated(self, quantiles: np.ndarray, readings: Readings, queries: Queries) -> np.ndarray:
+        quantiles = widened(quantiles, self.widths)
         if self.settings.history:
-            return self.layout.batches(readings, queries)
-        stored = np.vstack([np.full(3, np.nan), self.units])[self.embedded(readings)]
-        return self.layout.batches_without_history(readings, queries, *units_for(readings, queries, stored))
-
-    def answer(self, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
-        calibration, context = self.calibration, batch.context
-        if not self.ensemble.prior:
-            local = self.ensemble.trained(rows, batch)
+            (floor, ceiling), rising = shown_bounds(quantiles, readings, queries)
+            quantiles = never_falling(quantiles, readings, queries, rising)
         else:
-            prior = self.by_prior(batch, rows)
-            learned = self.corrected(prior, batch, rows)
-            if calibration.trust:
-                learned = learned + calibration.trust * (self.ensemble.trained(rows, batch) - learned)
-            fading = np.minimum(calibration.horizons_ahead / context.horizons_ahead, 1) ** 2
-            local = prior + fading[:, None] * (learned - prior)
-        return in_own_units(local, context, calibration.widths)
-
-    def by_prior(self, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
-        """What is forecast before anything is learned from the file: (query, level) in local units."""
-        local = self.ensemble.untrained(rows)
-        spread = (local[:, MEDIAN + 3] - local[:, MEDIAN - 3]) / 1.68  # from 20% to 80%
-        return toward_line(local, local[:, MEDIAN], spread, batch.context.line)
-
-    def corrected(self, prior: np.ndarray, batch: Batch, rows: dict[str, np.ndarray]) -> np.ndarray:
-        return self.correction.applied(prior, batch, rows, self.ensemble.time_encoding) if self.correction else prior
-
-    def _without_columns(
-        self, readings: Readings, queries: Queries, guessed: np.ndarray, blank: np.ndarray
-    ) -> np.ndarray:
-        """Moves answers that rest on guessed known values toward the prior's, which uses none, and widens them."""
-        if self.settings.history:
-            layout = replace(self.layout, known=(), guide=None, reader=None)
-            plain = replace(
-                self,
-                layout=layout,
-                ensemble=Ensemble(self.ensemble.time_encoding, layout.scales.edition),
-                calibration=Calibration(),
-                correction=None,
-            )
-            other = plain.predict(readings, queries)
-        else:
-            other = guessed[:, [MEDIAN]] + 2 * (guessed - guessed[:, [MEDIAN]])
-        mine, theirs = (answers - answers[:, [MEDIAN]] for answers in (guessed, other))
-        middle = guessed[:, [MEDIAN]] + blank * (other - guessed)[:, [MEDIAN]]
-        return middle + _BLANK_WIDENING * np.where(np.abs(theirs) > np.abs(mine), theirs, mine)
-
-    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        from chronocli.models.forecaster_state import to_state
-
-        return to_state(self)
-
-    @staticmethod
-    def restore(contents: dict[str, Any], arrays: dict[str, np.ndarray]) -> "Forecaster":
-        from chronocli.models.forecaster_state import from_state
-
-        return from_state(contents, arrays)
-
-
-def in_own_units(local: np.ndarray, context: Context, widths: np.ndarray) -> np.ndarray:
-    middle = local[:, [MEDIAN]].astype(float)
-    spread = np.maximum.accumulate((local - middle) * widths, axis=1) * np.sqrt(context.overreach)[:, None]
-    return context.loc[:, None] + context.scale[:, None] * (middle + spread)
+            floor, ceiling = self.network.units_for(readings, queries)[2], np.full(len(queries), np.inf)
+            rising = np.zeros(len(queries), bool)
+        floor = np.where(self.given_bounds[0] & ~rising, -np.inf, floor)
+        quantiles = quantiles.clip(floor[:, None], np.where(self.given_bounds[1], np.inf, ceiling)[:, None])
+        return zero_if_closed(quantiles, readings, queries.row)

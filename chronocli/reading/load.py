@@ -23,6 +23,7 @@ from chronocli.reading.marks import has_decimal_comma
 from chronocli.reading.out_of_core import Selection, Spill, Survey, are_interleaved, large_pieces, probe_schema, spill
 from chronocli.reading.sheet import Sheet
 from chronocli.reading.table import Table
+from chronocli.series.groups import HUB_ROWS, HUBS, lots
 from chronocli.series.merge import readings_of, with_side_columns
 from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
@@ -75,6 +76,7 @@ class Batch:
 
     selection: Selection | Spill
     latest: int  # the time of the last reading in all batches
+    hubs: Selection  # the series, of any batch, that others may be forecast from
 
     def load(self) -> Readings:
         return load_again(self.selection.table(), self.selection.schema).readings
@@ -85,7 +87,8 @@ def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
     if not (pieces := large_pieces(sources)):
         return []
     survey = Survey(pieces, schema)
-    return [Batch(selection, survey.latest) for selection in survey.batches()]
+    hubs = survey.select(np.argsort(lots(survey.keys.to_pylist()), kind="stable")[:HUBS], 2 * HUB_ROWS)
+    return [Batch(selection, survey.latest, hubs) for selection in survey.batches()]
 
 
 @contextmanager
@@ -100,7 +103,7 @@ def set_apart(batches: list[Batch]) -> Iterator[list[Batch]]:
             spills = spill(selections, Path(stack.enter_context(TemporaryDirectory(prefix="chrono-"))))
         except OSError as error:
             raise DataError(f"DATA cannot be sorted by series: {error}. Set TMPDIR to a folder with room.") from None
-        yield [Batch(each, batches[0].latest) for each in spills]
+        yield [replace(batches[0], selection=each) for each in spills]
 
 
 def read_again(sources: Sources, schema: Schema) -> Readings:

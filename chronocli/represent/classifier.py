@@ -60,7 +60,7 @@ class Classifier:
         contents, weights = self.embedder.state()
         contents |= {"label": self.label, "labels": self.labels, "report": self.report}
         weights |= {"probe.weights": self.probe.weights, "probe.bias": self.probe.bias}
-        write_archive(Path(path), Archive("classifier", contents, weights))
+        write_archive(Path(path), Archive("classifier", contents, weights, readers=self.embedder.schema.readers))
 
     @classmethod
     def load(cls, path: str | PathLike[str] = "classifier.chrono") -> "Classifier":

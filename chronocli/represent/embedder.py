@@ -85,7 +85,7 @@ class Embedder:
         return [f"{prefix}{number}" for number in range(self.encoder.net.width)]
 
     def save(self, path: str | PathLike[str] = "encoder.chrono") -> None:
-        write_archive(Path(path), Archive("encoder", *self.state()))
+        write_archive(Path(path), Archive("encoder", *self.state(), readers=self.schema.readers))
 
     @classmethod
     def load(cls, path: str | PathLike[str] = "encoder.chrono") -> "Embedder":

@@ -11,7 +11,7 @@ from torch.nn.functional import dropout
 from torch.optim.swa_utils import AveragedModel
 
 from chronocli.errors import DataError, UsageError
-from chronocli.nets.device import chosen_device
+from chronocli.models.neural.loop import chosen_device
 from chronocli.progress import Progress
 from chronocli.represent.crops import CropSampler
 from chronocli.represent.encoder import Encoder

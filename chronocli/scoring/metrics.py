@@ -25,9 +25,7 @@ class Predictions:
 
     @classmethod
     def joined(cls, parts: Sequence["Predictions"]) -> "Predictions":
-        row = np.concatenate([part.queries.row for part in parts])
-        origin = np.concatenate([part.queries.origin for part in parts])
-        return cls(Queries(row, origin), np.concatenate([part.quantiles for part in parts]))
+        return cls(Queries.joined([part.queries for part in parts]), np.concatenate([part.quantiles for part in parts]))
 
     def __len__(self) -> int:
         return len(self.queries)

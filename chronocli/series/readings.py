@@ -1,6 +1,7 @@
 """Many series as flat arrays plus offsets."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -73,6 +74,10 @@ class Queries:
 
     def __len__(self) -> int:
         return len(self.row)
+
+    @staticmethod
+    def joined(parts: Collection["Queries"]) -> "Queries":
+        return Queries(np.concatenate([part.row for part in parts]), np.concatenate([part.origin for part in parts]))
 
     def take(self, which: np.ndarray | slice) -> "Queries":
         return Queries(self.row[which], self.origin[which])

@@ -30,7 +30,7 @@ def test_the_columns_are_the_model_s_own_code(trained):
     later = pd.DataFrame({"time": PAST + pd.Timedelta(days=400)}, index=range(5, 5 + len(PAST)))
     write("later.csv", later)
     model = chronocli.load()
-    code, weights = model.forecaster.ensemble.time_encoding, model.forecaster.ensemble.weights
+    code, weights = model.forecaster.time_encoding, model.forecaster.time_encoding.parameters
     wanted = code.encode(np, weights, code.reduce(later["time"].to_numpy("M8[us]").view(np.int64)))
     assert weights["phase"].any()
     np.testing.assert_allclose(trained("encode later.csv").rows().iloc[:, 1:], wanted, atol=1e-6)

@@ -1,7 +1,6 @@
 """`chrono explain` on a series whose causes are known."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -47,27 +46,44 @@ def test_a_wave_s_strength_is_its_share_of_the_variance(explained):
     assert max(period["strength"] for period in others) < 0.01
 
 
-def test_held_out_rows_do_not_reach_the_weights(caused):
+def test_the_inputs_are_measured_on_rows_that_the_weights_have_not_seen(caused):
     held = hold_out(caused, history := caused.readings())
     assert (history.time[held.checked.queries.row] > held.cutoff).all()
-    other = hold_out(caused, replace(history, value=np.where(history.time > held.cutoff, 7.0, history.value)))
-    for name, weight in held.forecaster.ensemble.weights.items():
-        np.testing.assert_array_equal(weight, other.forecaster.ensemble.weights[name])
+    assert held.forecaster is caused.held_out and held.cutoff < caused.forecaster.learned[1]
+
+
+def test_a_response_curve_has_the_slope_of_its_cause(explained):
+    slopes = {each["column"]: np.polyfit(each["values"], each["forecasts"], 1)[0] for each in explained["responses"]}
+    assert slopes == pytest.approx({"[b]price": -10, "dice": 0}, abs=1)
+
+
+def test_columns_that_stand_in_for_each_other_are_also_taken_away_together(explained):
+    [together] = [row for row in explained["inputs"] if row["input"] == "all known columns"]
+    assert together["verdict"] == "helps"
+
+
+def test_each_holiday_s_effect_is_listed():
+    days = pd.date_range("2021-01-01", "2023-12-31")
+    load = (200 + 4 * noise(len(days))) * np.where(days.strftime("%m-%d") == "07-04", 0.4, 1)
+    model = chronocli.train(pd.DataFrame({"day": days, "load": load}), "load", holidays="US", steps=0)
+    largest, *others = chronocli.explain(model)["effects"]
+    assert largest["name"] == "Independence Day" and largest["share"] == pytest.approx(-0.6, abs=0.05)
+    assert max(abs(each["share"]) for each in others) < 0.05
 
 
 def test_the_time_encoding_is_all_that_a_model_without_history_has():
     model = chronocli.train(readings(), "load", history=False, steps=60)
     [row] = chronocli.explain(model)["inputs"]
-    assert (row["input"], row["verdict"]) == ("time code", "helps") and row["rise"] > 3
+    assert (row["input"], row["verdict"]) == ("time encoding", "helps") and row["rise"] > 3
 
 
-def test_a_tide_is_named_in_hours_and_needs_the_look_backs():
+def test_a_tide_is_named_in_hours_and_needs_the_seasonal_lags():
     level = np.sin(2 * np.pi * np.arange(len(HOURS)) / 12.42) + 0.1 * noise(len(HOURS))
     model = chronocli.train(pd.DataFrame({"time": HOURS, "level": level}), "level", steps=0)
     figures = chronocli.explain(model)
     strongest, [looks] = figures["periods"][0], figures["inputs"]
     assert strongest["name"] == "12.42 h" and strongest["strength"] > 0.95
-    assert (looks["input"], looks["verdict"]) == ("look-backs", "helps") and looks["rise"] > 0.5
+    assert (looks["input"], looks["verdict"]) == ("seasonal lags", "helps") and looks["rise"] > 0.5
 
 
 @pytest.mark.parametrize(
@@ -123,5 +139,5 @@ def test_odd_files_are_explained_and_reported(chrono, name):
 
 def test_one_reading_leaves_nothing_to_hold_out(trained):
     write("one.csv", readings(HOURS[:1], site="mill"))
-    assert "too few readings to hold some out" in trained("explain one.csv", terminal=True).stdout
+    assert "No reading was held out" in trained("explain one.csv", terminal=True).stdout
     assert trained("report one.csv").status == 0

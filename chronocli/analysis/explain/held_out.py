@@ -1,23 +1,20 @@
-"""Weights like a model's own, trained again without the latest readings, so that those can judge them."""
+"""Forecasts of the latest readings, by the weights that a model had before it learned from them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.errors import DataError
 from chronocli.forecasting.forecast import within_bounds
 from chronocli.forecasting.model import Model
-from chronocli.models.fit import fit_forecaster
 from chronocli.models.forecaster import Forecaster
-from chronocli.models.splits import Sampler, bounded
-from chronocli.models.threads import limited_threads
-from chronocli.progress import Progress
 from chronocli.scoring.breakdown import Scored
 from chronocli.scoring.metrics import Predictions, outcomes_of
+from chronocli.scoring.splits import Sampler, bounded
 from chronocli.series.merge import readings_of
 from chronocli.series.readings import Readings
+from chronocli.series.side_tables import without_closures
 
-QUERIES = 4000
+QUERIES = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,25 +25,15 @@ class HeldOut:
     scored: Scored
 
 
-def hold_out(model: Model, readings: Readings, progress: Progress | None = None) -> HeldOut | None:
-    """The saved weights have learned from every row, so no row can judge them. None if the rows are too few."""
-    schema, horizon = model.schema, model.forecaster.horizon
-    settings = replace(model.forecaster.settings, horizon=str(horizon), device="auto")
-    rng = np.random.default_rng(settings.seed)
-    read = readings_of(readings, np.unique(readings.series[np.isfinite(readings.value)]))
-    sample = readings_of(read, bounded(read, rng))
-    sampler = Sampler(sample, horizon, rng)
-    split = sampler.split()
-    cutoff = split.validation_end
-    queries = sampler.rolling(QUERIES, cutoff, split.end)
-    if not len(queries):
+def hold_out(model: Model, readings: Readings) -> HeldOut | None:
+    """None if no reading is later than those that the held-out weights have seen."""
+    schema, forecaster, readings = model.schema, model.held_out, without_closures(readings)
+    assert forecaster
+    rng, cutoff = np.random.default_rng(forecaster.settings.seed), forecaster.learned[1]
+    sample = readings_of(readings, bounded(readings, rng))
+    if not (np.isfinite(sample.value) & (sample.time > cutoff)).any():
         return None
-    try:
-        with limited_threads(settings):
-            earlier = sample.take(sample.time <= cutoff)
-            forecaster = fit_forecaster(earlier, schema.roles, schema.calendar, settings, progress=progress).forecaster
-    except DataError:  # too few earlier rows for a model without the prior
-        return None
+    queries = Sampler(sample, forecaster.horizon, rng).rolling(QUERIES, cutoff, int(sample.time.max()))
     quantiles = within_bounds(forecaster.predict(sample, queries), sample, queries.row, schema)
     checked = Predictions(queries, quantiles).scorable(sample)
     if not len(checked):

@@ -1,10 +1,10 @@
-"""The periods of a model's time code, in words, and how strongly the readings follow each."""
+"""The periods of a model's time encoding, in words, and how strongly the readings follow each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from chronocli.nets.ensemble import Ensemble
+from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.series.readings import Readings
 from chronocli.series.spacing import some_rows, some_series
 from chronocli.series.spans import DAY, HOUR, MINUTE, SECOND, YEAR
@@ -33,14 +33,9 @@ def _digits(number: float) -> str:
     return np.format_float_positional(number, 4, fractional=False, trim="-")
 
 
-def time_weights(ensemble: Ensemble) -> dict[str, np.ndarray]:
-    """The prior alone has learned none, so its waves stay where they start."""
-    return ensemble.weights or ensemble.time_encoding.starting_weights()
-
-
-def learned_periods(ensemble: Ensemble, readings: Readings, calendar: bool) -> list[Period]:
+def learned_periods(encoding: TimeEncoding, readings: Readings, calendar: bool) -> list[Period]:
     """Strongest first. Each of a sample of series counts the same."""
-    lengths = np.abs(ensemble.time_encoding.learned_periods(time_weights(ensemble)))
+    lengths = np.abs(encoding.learned_periods())
     read = readings.take(np.isfinite(readings.value))
     shares = []
     for series in some_series(read, MOST_SERIES):

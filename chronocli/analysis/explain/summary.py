@@ -1,4 +1,4 @@
-"""What a model has learned: its periods, what each input adds, the weekly pattern and the losses."""
+"""What a model has learned: its periods and effects, what each input adds, the weekly pattern and the losses."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,6 +10,7 @@ from chronocli.analysis.explain.heat_map import HeatMap, readings_heat_map
 from chronocli.analysis.explain.held_out import HeldOut, hold_out
 from chronocli.analysis.explain.importance import Importance, input_importance
 from chronocli.analysis.explain.periods import Period, learned_periods
+from chronocli.analysis.explain.responses import Effect, Response, learned_effects, response_curves
 from chronocli.errors import note
 from chronocli.forecasting.model import Data, Model
 from chronocli.progress import Progress
@@ -19,8 +20,6 @@ from chronocli.scoring.breakdown import WHOLE
 from chronocli.scoring.metrics import Figures
 from chronocli.series.readings import Readings
 
-TRAINING = 0.7  # its share of the work
-
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
@@ -29,6 +28,8 @@ class Explanation:
     held_out: HeldOut | None
     inputs: list[Importance]
     heat_map: HeatMap | None
+    effects: list[Effect]
+    responses: list[Response]
 
     def held_out_figures(self) -> Figures | None:
         """The deviation report of the rows that measured the inputs, and the time after which they lie."""
@@ -42,7 +43,9 @@ class Explanation:
         return {
             "periods": [asdict(period) for period in self.periods],
             "held_out": self.held_out_figures(),
-            "inputs": [asdict(worth) for worth in self.inputs],
+            "inputs": [asdict(each) for each in self.inputs],
+            "effects": [asdict(each) for each in self.effects],
+            "responses": [asdict(each) for each in self.responses],
             "heat_map": heat
             and {
                 "unit": heat.unit,
@@ -57,11 +60,17 @@ class Explanation:
         """The main figures as one table, for CSV."""
         rows: list[tuple] = [("period", period.name, period.strength) for period in self.periods]
         rows += [(f"{each.kind} input", each.input, each.rise, each.low, each.high) for each in self.inputs]
+        rows += [("effect", each.name, each.change) for each in self.effects]
+        for curve in self.responses:
+            rows += [
+                ("response", f"{curve.column} = {at}", mean)
+                for at, mean in zip(curve.values, curve.forecasts, strict=True)
+            ]
         if heat := self.heat_map:
             cells = np.argwhere(np.isfinite(heat.means))
             rows += [("heat map", f"{WEEKDAYS[day]} {heat.labels[at]}", heat.means[day, at]) for day, at in cells]
-        for curve in ("train", "validation"):
-            rows += [(f"{curve} loss", f"step {loss['step']}", loss[curve]) for loss in self.model.losses]
+        for split in ("train", "validation"):
+            rows += [(f"{split} loss", f"step {loss['step']}", loss[split]) for loss in self.model.losses]
         columns = ["part", "name", "value", "low", "high"]
         return pd.DataFrame([dict(zip(columns, row, strict=False)) for row in rows], columns=columns)
 
@@ -75,9 +84,13 @@ def readings_to_show(model: Model, data: Data) -> Readings:
     return model.readings(data)
 
 
-def explain(model: Model, readings: Readings, progress: Progress | None = None) -> Explanation:
-    report, calendar = progress or (lambda share: None), model.schema.calendar
-    held = hold_out(model, readings, lambda share: report(TRAINING * share))
-    inputs = input_importance(held, lambda share: report(TRAINING + (1 - TRAINING) * share)) if held else []
-    periods = learned_periods(model.forecaster.ensemble, readings, calendar)
-    return Explanation(model, periods, held, inputs, readings_heat_map(readings, calendar))
+def explain(model: Model, readings: Readings, progress: Progress | None = None, curves: bool = True) -> Explanation:
+    model, calendar = model.migrated(readings), model.schema.calendar
+    held, forecaster = hold_out(model, readings), model.forecaster
+    inputs = input_importance(held, progress or (lambda share: None)) if held else []
+    periods, heat_map = (
+        learned_periods(forecaster.time_encoding, readings, calendar),
+        readings_heat_map(readings, calendar),
+    )
+    responses = response_curves(forecaster, readings) if curves else []
+    return Explanation(model, periods, held, inputs, heat_map, learned_effects(forecaster, readings), responses)

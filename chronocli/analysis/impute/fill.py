@@ -84,7 +84,7 @@ def _from_both_sides(readings: Readings, rows: np.ndarray, schema: Schema, repor
 def _looker(readings: Readings, schema: Schema, backward: bool) -> Looker:
     """The pretrained network, on each series alone: trained weights would have seen the hidden blocks."""
     settings = ModelSettings(steps=0, independent=True)
-    forecaster = fit_forecaster(readings, schema.roles, schema.calendar, settings).forecaster
+    forecaster = fit_forecaster(readings, schema, settings).forecaster
     return Looker(forecaster, readings, usual_spacing(readings), backward)
 
 

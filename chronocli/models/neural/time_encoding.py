@@ -1,11 +1,11 @@
 """The formulas of the time encodings, over the array API."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from chronocli.nets.head import Array, Namespace
+from chronocli.models.neural.head import Array, Namespace
 
 
 def chronovec(xp: Namespace, turns: Array, progress: Array, drift: Array, phase: Array) -> Array:
@@ -25,14 +25,16 @@ def drifted(periods: Array, drift: Array, span: Array) -> Array:
     return 1 / (1 / periods + drift / (math.tau * span))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TimeEncoding:
-    """Which encoding a model uses, where its waves start, and the stretch of time that it learned from."""
+    """Which encoding a model uses, where its waves start, the span of time that it learned from, and what it learned."""
 
     kind: str
     periods: tuple[int, ...]
     end: int
     span: int
+    frequencies: int = 1  # with two, the sine and the cosine of a pair each learn their own
+    learned: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def width(self) -> int:
@@ -40,14 +42,14 @@ class TimeEncoding:
 
     @property
     def column_periods(self) -> np.ndarray:
-        """The starting period of each column of the code; 0 for a straight line."""
+        """The starting period of each column of the encoding; 0 for a straight line."""
         layouts = {"chronovec": 2 * self.periods, "time2vec": (0, *self.periods), "raw": (0,), "none": ()}
         return np.array(layouts[self.kind], np.int64)
 
-    def starting_weights(self, frequencies: int = 1) -> dict[str, np.ndarray]:
-        """With two `frequencies`, the sine and the cosine of a pair each learn their own."""
-        drift = np.zeros((frequencies, len(self.periods)), np.float32)
-        return {"drift": drift, "phase": drift[0].copy(), "line": np.array([1, 0], np.float32)}
+    @property
+    def parameters(self) -> dict[str, np.ndarray]:
+        drift = np.zeros((self.frequencies, len(self.periods)), np.float32)
+        return self.learned or {"drift": drift, "phase": drift[0].copy(), "line": np.array([1, 0], np.float32)}
 
     def reduce(self, clock: np.ndarray) -> np.ndarray:
         """(..., period + 1): the turn of each period, then the progress through the data.
@@ -65,6 +67,6 @@ class TimeEncoding:
             return time2vec(xp, turns, progress, weights["drift"], weights["phase"], weights["line"])
         return progress[..., : self.width]
 
-    def learned_periods(self, weights: dict[str, np.ndarray]) -> np.ndarray:
+    def learned_periods(self) -> np.ndarray:
         """The period of each sine, as training has left it."""
-        return drifted(np.array(self.periods, float), weights["drift"][0], self.span)
+        return drifted(np.array(self.periods, float), self.parameters["drift"][0], self.span)

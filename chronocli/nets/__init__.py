@@ -1,1 +1,0 @@
-"""From arrays to quantiles: encodings, the MLP, the readers, the head and the prior."""

@@ -1,1 +1,0 @@
-"""From readings to a trained model, and from synthetic series to the prior."""

@@ -1,0 +1,1 @@
+"""The recipe of the pretrained network. It is not part of the installed package."""

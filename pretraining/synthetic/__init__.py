@@ -1,0 +1,1 @@
+"""Synthetic series, each with many futures."""
