@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import chronocli
+from chronocli.reading.load import read_batches
 from chronocli.series import limits
 from tests.cluster import dask_cluster
 from tests.sites import DAY, NEXT_DAY, PAST, readings, write
@@ -77,3 +79,25 @@ def test_training_on_a_sample_stores_no_history(folder, monkeypatch):
     assert "will need DATA" in folder("train big --target load --steps 0").stderr
     assert chronocli.load().history is None and folder("predict").status == 3
     assert sorted(set(folder("predict big --jobs 1").rows().site)) == SITES
+
+
+@pytest.mark.parametrize("kind", ["late", "young"])
+def test_a_series_is_informed_by_those_of_other_batches(chrono, monkeypatch, kind):
+    """The last site has a batch to itself. It has missed its latest hours, or has had only those."""
+    rng, odd = np.random.default_rng(0), SITES[-1]
+    shared = 3 * rng.normal(size=len(PAST)).cumsum() * (kind == "late")
+    frame = pd.concat([readings(level=200 + number, site=site) for number, site in enumerate(SITES)])
+    frame["load"] += np.tile(shared, len(SITES))
+    frame = frame[(frame.site != odd) | ((frame.time > PAST[-7]) == (kind == "young"))]
+    frame.to_parquet("all.parquet", index=False)
+    frame[frame.site == odd].to_parquet("alone.parquet", index=False)
+    write("at.csv", pd.DataFrame({"site": odd, "time": NEXT_DAY[:12]}))
+    assert chrono("train all.parquet --target load --horizon 12h --steps 0").status == 0
+    whole, alone = (chrono(f"predict {name}.parquet --at at.csv").rows() for name in ("all", "alone"))
+    assert (whole.forecast - alone.forecast).abs().mean() > 1
+
+    monkeypatch.setattr(limits, "WHOLE_CELLS", 1000)
+    monkeypatch.setattr(limits, "BATCH_CELLS", 3 * len(PAST))
+    batches = read_batches("all.parquet", chronocli.load().schema)
+    assert list(batches[-1].load().keys.site) == [odd]
+    pd.testing.assert_frame_equal(chrono("predict all.parquet --at at.csv --jobs 1").rows(), whole)
