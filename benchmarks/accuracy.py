@@ -1,6 +1,6 @@
 """The referee's figures without its processes: each task is trained once, and every cutoff is asked in one call.
 
-    python -m benchmarks.accuracy DATA_FOLDER [TASK ...] [-- SETTING=VALUE ...]
+    python -m benchmarks.accuracy DATA_FOLDER [TASK ...] [SETTING=VALUE ...]
 
 A forecast sees no row after its origin, so the rows of later cutoffs can stay in the table.
 """
@@ -8,7 +8,7 @@ A forecast sees no row after its origin, so the rows of later cutoffs can stay i
 import json
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -46,14 +46,14 @@ class Trial:
         truth = self.readings.value[self.queries.row]
         error = truth[:, None] - quantile(answers, QUANTILES)
         pinball = 2 * np.maximum(QUANTILES * error, (QUANTILES - 1) * error).mean()
-        scores = {"ratio": pinball / PEERS["chronos2"].get(self.task.name, {"pinball": 1})["pinball"]}
+        scores = {"ratio": pinball / PEERS["chronos2"][self.task.name]["pinball"]}
         for level in (80, 95):
             low, high = quantile(answers, np.array([0.5 - level / 200, 0.5 + level / 200])).T
             scores[f"cover{level}"] = ((truth >= low) & (truth <= high)).mean()
         return scores
 
     def run(self, **settings: object) -> dict[str, float]:
-        return self.score(self.train(**settings).quantiles(self.readings, self.queries))
+        return self.score(self.train(**settings).predict(self.readings, self.queries))
 
 
 def trial_of(task: Task) -> Trial:
@@ -73,11 +73,18 @@ def table_of(trials: list[Trial], run: Callable[[Trial], dict[str, float]]) -> p
     return table
 
 
+def names_and_flags(words: list[str]) -> tuple[list[str], dict[str, object]]:
+    """`park steps=0 independent=true arch=gru` names one task, and three keywords of `train`."""
+    flags: dict[str, object] = {}
+    for name, text in (word.split("=", 1) for word in words if "=" in word):
+        try:
+            flags[name] = json.loads(text)
+        except ValueError:
+            flags[name] = text
+    return [word for word in words if "=" not in word and word != "--"], flags
+
+
 if __name__ == "__main__":
-    cut = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
-    tasks = chosen_tasks(sys.argv[1], sys.argv[2:cut])
-    flags = {name: int(text) if text.isdigit() else text for name, text in (w.split("=") for w in sys.argv[cut + 1 :])}
+    names, flags = names_and_flags(sys.argv[2:])
+    tasks = chosen_tasks(sys.argv[1], names)
     print(table_of([trial_of(task) for task in tasks], lambda trial: trial.run(**flags)).round(3))
-    for task in tasks:
-        if task.past:
-            print(f"{task.name} without {task.past}: {trial_of(replace(task, past=())).run(**flags)['ratio']:.3f}")

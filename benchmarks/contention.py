@@ -2,7 +2,7 @@
 
     python -m benchmarks.contention DATA TARGET [ROUNDS]
 
-Run it on an idle machine. "Spinning" restores the thread pools' own habit of waiting busily.
+Run it on an idle machine. "Spinning" restores the thread pools' own busy waiting.
 """
 
 import os

@@ -13,7 +13,7 @@ from chronocli.series.readings import Queries
 from chronocli.settings import ModelSettings, ReadSettings
 
 TRAIN_END, VALIDATION_END, TEST_END = 8640, 11520, 14400
-STRETCHES = {"train": (1, TRAIN_END), "validation": (TRAIN_END, VALIDATION_END), "test": (VALIDATION_END, TEST_END)}
+SPLITS = {"train": (1, TRAIN_END), "validation": (TRAIN_END, VALIDATION_END), "test": (VALIDATION_END, TEST_END)}
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Etth1:
     def values(self) -> np.ndarray:
         return self.table[self.channels].to_numpy()
 
-    def origins(self, stretch: str, horizon: int, every: int = 1) -> np.ndarray:
-        """Those whose whole horizon lies in the stretch. A shorter horizon's origins start with a longer one's."""
-        start, end = STRETCHES[stretch]
+    def origins(self, split: str, horizon: int, every: int = 1) -> np.ndarray:
+        """Those whose whole horizon lies in the split. A shorter horizon's origins start with a longer one's."""
+        start, end = SPLITS[split]
         return np.arange(start - 1, end - horizon, every)
 
     def truth(self, origins: np.ndarray, horizon: int) -> np.ndarray:

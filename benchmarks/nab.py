@@ -22,7 +22,7 @@ FALSE_ALARM = 0.11
 Window = tuple[int, int]  # its first and last row
 
 
-def worth(position: float) -> float:
+def credit(position: float) -> float:
     """From 1 far before a window's end to -1 far after it. `position` is in window lengths."""
     return -1.0 if position > 3 else 2 / (1 + np.exp(5 * position)) - 1
 
@@ -39,9 +39,9 @@ def raw_score(alarms: np.ndarray, windows: list[Window], rows: int) -> tuple[flo
             continue
         first, last = begun[-1]
         if alarm <= last:
-            earned.setdefault(first, worth(-(last - alarm + 1) / (last - first + 1)) / worth(-1))
+            earned.setdefault(first, credit(-(last - alarm + 1) / (last - first + 1)) / credit(-1))
         else:
-            costs.append(FALSE_ALARM * worth((alarm - last) / (last - first)))
+            costs.append(FALSE_ALARM * credit((alarm - last) / (last - first)))
     return sum(earned.values()) - (len(windows) - len(earned)) + sum(costs), len(earned), len(costs)
 
 

@@ -1,6 +1,6 @@
-"""`chrono train --no-history` on the paper's test stretches: python -m benchmarks.paper_product DATA_FOLDER
+"""`chrono train --no-history` on the paper's test splits: python -m benchmarks.paper_product DATA_FOLDER
 
-The product learns from every row before the test stretch, and forecasts all of it from there.
+The product learns from every row before the test split, and forecasts all of it from there.
 """
 
 import argparse
@@ -23,7 +23,7 @@ def forecast_test(rows: pd.DataFrame, target: str, inputs: list[str], **flags) -
 
 
 def park_deviation(folder: Path, **flags) -> float:
-    """A lot that opens inside the test stretch cannot be asked for, and gets the mean of all earlier rows."""
+    """A lot that opens inside the test split cannot be asked for, and gets the mean of all earlier rows."""
     rows = load_park(folder)
     past, test = rows[rows["part"] != "test"], rows[rows["part"] == "test"]
     forecast = np.full(len(test), past["rate"].mean())

@@ -1,9 +1,9 @@
-"""Four queries about patches, and ETTh1 at long horizons beside PatchTST's published figures.
+"""Four experiments on patches, and ETTh1 at long horizons beside PatchTST's published figures.
 
-    python -m benchmarks.patches DATA_FOLDER [queries|horizons]
+    python -m benchmarks.patches DATA_FOLDER [experiments|horizons]
 
-In the product, look-backs and the prior would hide what a patch does. So the queries are put to the patch tokens and
-the patch reader alone, with a linear map to the whole horizon, as in PatchTST.
+In the product, seasonal lags and the pretrained network would hide what a patch does. So the experiments use the
+patch tokens and their encoder alone, with a linear map to the whole horizon, as in PatchTST.
 """
 
 import sys
@@ -13,14 +13,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from chronocli.features.batch import joined
-from chronocli.features.layout import Layout
-from chronocli.features.scales import TimeScales
-from chronocli.features.sequences import Resolution
-from chronocli.nets.readers import PatchReader
 from torch import Tensor, nn
 
 from benchmarks.etth1 import TEST_END, TRAIN_END, Etth1
+from chronocli.features.origins import TimeScales
+from chronocli.features.pipeline import FeaturePipeline
+from chronocli.features.tokens import Resolution
+from chronocli.models.neural.sequence import PatchEncoder
 from chronocli.reading.load import read_readings
 from chronocli.series.readings import Queries
 from chronocli.series.spans import DAY, HOUR, WEEK, Span
@@ -39,7 +38,7 @@ VARIANTS = {
     **{name: ((resolution,), "raw") for name, resolution in SPANS.items()},
     "day, week and month": (tuple(SPANS.values()), "raw"),
 }
-STARTS = {"random": (), "embedding": ("embeddings",), "whole reader": ("embeddings", "position", "mixer")}
+STARTS = {"random": (), "embedding": ("embeddings",), "whole encoder": ("embeddings", "position", "mixer")}
 EVERY = 49  # two days and an hour, so that origins visit every hour of the day
 PATCHTST_42 = {96: (0.375, 0.399), 192: (0.414, 0.421), 336: (0.431, 0.436), 720: (0.449, 0.466)}
 
@@ -50,10 +49,10 @@ class Windows:
     scale: Tensor  # (window, 1)
     rise: Tensor  # (window, lead) the truth less the window's level
 
-    def error(self, reader: PatchReader, which: Tensor | slice = slice(None)) -> Tensor:
-        """MSE in the file's standardised units. The reader gets no time code."""
+    def error(self, encoder: PatchEncoder, which: Tensor | slice = slice(None)) -> Tensor:
+        """MSE in the file's standardised units. The encoder gets no time encoding."""
         tokens = self.tokens[which]
-        return (self.scale[which] * reader(tokens, tokens[..., :0]) - self.rise[which]).square().mean()
+        return (self.scale[which] * encoder(tokens, tokens[..., :0]) - self.rise[which]).square().mean()
 
 
 def hourly_demand(folder: Path) -> Etth1:
@@ -67,74 +66,75 @@ def hourly_demand(folder: Path) -> Etth1:
 def windows(data: Etth1, resolutions: tuple[Resolution, ...], summary: str) -> dict[str, Windows]:
     readings, _ = read_readings(data.table, ReadSettings(target=tuple(data.channels), time=("date",)))
     scales = TimeScales(Span(HORIZON, "h"), True, HOUR)
-    layout, found = Layout(scales, reader="patch", resolutions=resolutions, patch_summary=summary), {}
-    for stretch, most in WINDOWS.items():
-        origins = data.origins(stretch, HORIZON)
+    pipeline, found = FeaturePipeline(scales, tokens="patch", resolutions=resolutions, patch_summary=summary), {}
+    for split, most in WINDOWS.items():
+        origins = data.origins(split, HORIZON)
         last = (readings.offsets[:-1, None] + origins[origins >= LOOK_BACK]).ravel()
         last = np.sort(np.random.default_rng(0).permutation(last)[:most])
-        batch = joined(list(layout.batches(readings, Queries(last + 1, readings.time[last]))))
-        rise = readings.value[last[batch.question, None] + 1 + np.arange(HORIZON)] - batch.context.loc[:, None]
-        arrays = batch.tokens.values[batch.sequence], batch.context.scale[:, None], rise
-        found[stretch] = Windows(*(torch.tensor(array, dtype=torch.float32) for array in arrays))
+        parts = []
+        for batch in pipeline.batches(readings, Queries(last + 1, readings.time[last])):
+            rise = readings.value[last[batch.query, None] + 1 + np.arange(HORIZON)] - batch.context.loc[:, None]
+            parts.append((batch.tokens.values[batch.sequence], batch.context.scale[:, None], rise))
+        found[split] = Windows(*(torch.tensor(np.concatenate(each)).float() for each in zip(*parts, strict=True)))
     return found
 
 
-def new_reader(train: Windows, resolutions: tuple[Resolution, ...], seed: int) -> PatchReader:
+def new_encoder(train: Windows, resolutions: tuple[Resolution, ...], seed: int) -> PatchEncoder:
     torch.manual_seed(seed)
-    return PatchReader(train.tokens.shape[-1], 0, HORIZON, [resolution.count for resolution in resolutions])
+    return PatchEncoder(train.tokens.shape[-1], 0, HORIZON, [resolution.count for resolution in resolutions])
 
 
-def learn(reader: PatchReader, sets: dict[str, Windows], seed: int) -> tuple[list[float], float]:
+def learn(encoder: PatchEncoder, sets: dict[str, Windows], seed: int) -> tuple[list[float], float]:
     """The validation error at each check, and the test error at the best of them."""
-    optimizer, draws = torch.optim.AdamW(reader.parameters(), RATE), torch.Generator().manual_seed(seed)
+    optimizer, draws = torch.optim.AdamW(encoder.parameters(), RATE), torch.Generator().manual_seed(seed)
     train, curve, test = sets["train"], [], np.nan
     for step in range(1, CHECKS[-1] + 1):
         optimizer.param_groups[0]["lr"] = RATE * (1 - 0.9 * step / CHECKS[-1])
         optimizer.zero_grad()
-        train.error(reader, torch.randint(len(train.rise), (BATCH,), generator=draws)).backward()
+        train.error(encoder, torch.randint(len(train.rise), (BATCH,), generator=draws)).backward()
         optimizer.step()
         if step in CHECKS:
             with torch.no_grad():
-                curve.append(float(sets["validation"].error(reader)))
-                test = float(sets["test"].error(reader)) if curve[-1] == min(curve) else test
+                curve.append(float(sets["validation"].error(encoder)))
+                test = float(sets["test"].error(encoder)) if curve[-1] == min(curve) else test
     return curve, test
 
 
-def pretrain(reader: PatchReader, tokens: Tensor) -> dict[str, Tensor]:
+def pretrain(encoder: PatchEncoder, tokens: Tensor) -> dict[str, Tensor]:
     """Weights that rebuild masked patches of the train windows. A masked patch looks like an empty one."""
-    rebuild = nn.Linear(reader.position.shape[1], tokens.shape[-1] - 1)
-    optimizer = torch.optim.AdamW([*reader.parameters(), *rebuild.parameters()], RATE)
+    rebuild = nn.Linear(encoder.position.shape[1], tokens.shape[-1] - 1)
+    optimizer = torch.optim.AdamW([*encoder.parameters(), *rebuild.parameters()], RATE)
     empty = torch.eye(tokens.shape[-1])[-1]
     for _ in range(CHECKS[-1]):
         whole = tokens[torch.randint(len(tokens), (BATCH,))]
         masked = torch.rand(whole.shape[:2]) < MASKED
-        rebuilt = rebuild(reader.mixed(torch.where(masked[..., None], empty, whole), whole[..., :0]))
+        rebuilt = rebuild(encoder.mixed(torch.where(masked[..., None], empty, whole), whole[..., :0]))
         optimizer.zero_grad()
         (rebuilt - whole[..., :-1])[masked].square().mean().backward()
         optimizer.step()
-    return reader.state_dict()
+    return encoder.state_dict()
 
 
 def spread(values: list[float]) -> str:
     return f"{np.mean(values):.3f} ± {np.std(values, ddof=1):.3f}"
 
 
-def answer_queries(name: str, data: Etth1) -> None:
+def run_experiments(name: str, data: Etth1) -> None:
     print(f"\n{name}: test MSE at {HORIZON} h, the mean of the seeds ± their standard deviation")
     for variant, (resolutions, summary) in VARIANTS.items():
         sets = windows(data, resolutions, summary)
-        errors = [learn(new_reader(sets["train"], resolutions, seed), sets, seed)[1] for seed in SEEDS]
+        errors = [learn(new_encoder(sets["train"], resolutions, seed), sets, seed)[1] for seed in SEEDS]
         print(f"{variant:22}{spread(errors)}", flush=True)
     print(f"{'the level alone':22}{sets['test'].rise.square().mean():.3f}")
 
     print(f"\n{name}: validation MSE after {CHECKS} updates, then test MSE, by what was pre-trained")
     sets, runs = windows(data, SIZES[16], "raw"), {start: [] for start in STARTS}
     for seed in SEEDS:
-        weights = pretrain(new_reader(sets["train"], SIZES[16], seed), sets["train"].tokens)
+        weights = pretrain(new_encoder(sets["train"], SIZES[16], seed), sets["train"].tokens)
         for start, parts in STARTS.items():
-            reader = new_reader(sets["train"], SIZES[16], seed)
-            reader.load_state_dict({key: each for key, each in weights.items() if key.startswith(parts)}, strict=False)
-            curve, test = learn(reader, sets, seed)
+            encoder = new_encoder(sets["train"], SIZES[16], seed)
+            encoder.load_state_dict({key: each for key, each in weights.items() if key.startswith(parts)}, strict=False)
+            curve, test = learn(encoder, sets, seed)
             runs[start].append([*curve, test])
     for start, errors in runs.items():
         print(f"{start:14}", *map(spread, zip(*errors, strict=True)), sep="  ", flush=True)
@@ -152,12 +152,12 @@ def score_horizons(data: Etth1) -> None:
 
 
 def main(folder: Path, parts: list[str]) -> None:
-    if "queries" in parts:
-        answer_queries("ETTh1", Etth1.load(folder))
-        answer_queries("Victoria", hourly_demand(folder))
+    if "experiments" in parts:
+        run_experiments("ETTh1", Etth1.load(folder))
+        run_experiments("Victoria", hourly_demand(folder))
     if "horizons" in parts:
         score_horizons(Etth1.load(folder))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["queries", "horizons"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["experiments", "horizons"])

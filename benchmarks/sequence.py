@@ -1,6 +1,6 @@
 """Do the GRU and the Transformer do real work? `python -m benchmarks.sequence`
 
-In the seeded series, a rise then a dip is followed later by a high stretch, and a dip then a rise by a low one.
+In the seeded series, a rise then a dip is followed later by a run of high values, and a dip then a rise by a low one.
 Both pairs have the same mean, so only their order tells. Each series is too short to hold an analog,
 so the rule must be learned from the others.
 """
