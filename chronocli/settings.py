@@ -97,7 +97,7 @@ class ReadSettings(Settings):
     known: tuple[str, ...] = option((), "A column known ahead of time, such as a price. Repeatable.", "COL")
     ignore: tuple[str, ...] = option((), "A column to leave out. Repeatable.", "COL")
     missing: tuple[str, ...] = option((), "Text that means no reading, such as -200. Repeatable.", "TEXT")
-    timezone: str | None = option(None, "The local clock that daily habits follow, such as Europe/Berlin.", "NAME")
+    timezone: str | None = option(None, "The local clock that daily patterns follow, such as Europe/Berlin.", "NAME")
     date_order: Literal["dmy", "mdy"] | None = option(None, "Settles dates such as 01/02/2024.")
     decimal: Literal["point", "comma"] | None = option(None, "The mark before a fraction: settles 1,234.")
     combine: Literal["mean", "sum", "last", "count"] | None = option(None, "Merges rows of one series and time.")

@@ -41,7 +41,7 @@ def schema_of(known=(), past=(), calendar=True, holidays=None):
 
 
 def train(readings, until, horizon, known=(), past=(), calendar=True, holidays=None, **settings):
-    """A forecaster that has seen the rows up to `until`. Unless `steps` is given, it is the pretrained network alone."""
+    """A forecaster that has seen the rows up to `until`. Unless `steps` is given, it has no adapters."""
     chosen = ModelSettings(horizon=horizon, **{"steps": 0} | settings)
     return fit_forecaster(
         readings.take(readings.time <= until), schema_of(known, past, calendar, holidays), chosen

@@ -2,6 +2,8 @@
 
 import ast
 import re
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,29 @@ def test_each_part_imports_only_from_those_above_it(order):
         if order.index(imported) > order.index(part_of(path))
     ]
     assert backwards == []
+
+
+def name_of(path):
+    return ".".join(path.relative_to(ROOT).with_suffix("").parts)
+
+
+def imported_by(path):
+    """Also inside functions and for type checkers. `from a import b` may import the module a.b."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{path} has a relative import"
+            yield from (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+
+
+def test_there_is_no_import_cycle():
+    TopologicalSorter({name_of(path): set(imported_by(path)) for path in MODULES}).prepare()  # raises CycleError
+
+
+def test_no_folder_has_over_20_modules():
+    sizes = Counter(path.parent for path in MODULES if path.stem != "__init__")
+    assert [folder for folder, size in sizes.items() if size > 20] == []
 
 
 def test_only_the_command_prints_or_exits():

@@ -22,7 +22,7 @@ from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
 from chronocli.settings import ModelSettings
 
-STRETCHES = ("train", "validation", "test")
+SPLITS = ("train", "validation", "test")
 SIGNIFICANCE = 0.05
 
 
@@ -49,7 +49,7 @@ def compare(
     parallel: ParallelSettings,
     progress: Progress | None = None,
 ) -> list[Contender]:
-    """The reference is the best on validation, so that the test stretch has no say in choosing it."""
+    """The reference is the best on validation, so that the test split has no say in choosing it."""
     settings = replace(for_tasks(settings, readings, schema), prior=False)
     archs = _choices("arch", plan.arch, without=() if settings.history else ("patch",))
     variants = list(product(archs, _choices("encoding", plan.encoding)))
@@ -74,14 +74,14 @@ def compare(
 
 
 def comparison_rows(contenders: list[Contender]) -> pd.DataFrame:
-    """A row for each model: the test stretch's figures, then the deviations of the other two."""
+    """A row for each model: the test split's figures, then the deviations of the other two."""
 
     def row(each: Contender) -> Figures:
         judged = {"difference": each.difference, "p_value": each.p_value, "verdict": each.verdict}
         others = {
-            f"{stretch}_{name}": value
-            for stretch in STRETCHES[:2]
-            for name, value in each.report[stretch].items()
+            f"{split}_{name}": value
+            for split in SPLITS[:2]
+            for name, value in each.report[split].items()
             if name.startswith("deviation")
         }
         return {"arch": each.arch, "encoding": each.encoding, **judged, **each.report["test"], **others}
@@ -101,9 +101,9 @@ def _choices(setting: str, asked: tuple[str, ...], without: tuple[str, ...] = ()
 
 
 def _pooled_report(readings: Readings, schema: Schema, seeds: list[dict[str, Predictions]]) -> Report:
-    pooled = {stretch: Predictions.joined([checks[stretch] for checks in seeds]) for stretch in STRETCHES}
+    pooled = {split: Predictions.joined([checks[split] for checks in seeds]) for split in SPLITS}
     report = deviation_report(readings, pooled, schema.calendar)
-    return {stretch: row | {"readings": row["readings"] // len(seeds)} for stretch, row in report.items()}
+    return {split: row | {"readings": row["readings"] // len(seeds)} for split, row in report.items()}
 
 
 def _test_deviations(readings: Readings, seeds: list[dict[str, Predictions]]) -> pd.Series:

@@ -51,9 +51,9 @@ def data_facts(loaded: Loaded, given: ReadSettings) -> Facts:
     facts["Target"].append(f"from {low:.6g} to {high:.6g}" + f", blank in {counted(blank, 'row')}" * bool(blank))
     among = f" (of {timing.series} series looked at)" * (timing.series < readings.series_count)
     facts["Usual times"] = [
-        habit + f" ({count} series)" * (len(timing.habits) > 1) for habit, count in timing.habits.most_common(4)
+        pattern + f" ({count} series)" * (len(timing.patterns) > 1) for pattern, count in timing.patterns.most_common(4)
     ]
-    facts["Usual times"] += [f"and {len(timing.habits) - 4} other patterns"] * (len(timing.habits) > 4)
+    facts["Usual times"] += [f"and {len(timing.patterns) - 4} other patterns"] * (len(timing.patterns) > 4)
     facts["Usual times"] += [f"in bursts of about {timing.burst:.0f} readings"] * (timing.burst >= 2)
     facts["Gaps"] = ["none" + among]
     if timing.longest_gap:
@@ -76,7 +76,7 @@ def data_facts(loaded: Loaded, given: ReadSettings) -> Facts:
 
 def schema_facts(schema: Schema) -> Facts:
     layout, roles = schema.time, schema.roles
-    zone = f"habits follow {schema.settings.timezone}" if schema.settings.timezone else ""
+    zone = f"daily patterns follow {schema.settings.timezone}" if schema.settings.timezone else ""
     on_a_clock = schema.calendar and layout.spelling != "elapsed"
     kind = "dates only" if layout.dates_only else "with offsets" if layout.zoned else "wall clock" * on_a_clock
 

@@ -38,7 +38,7 @@ class Overview:
     shown: Readings  # those of the picker
     forecast: Forecast  # of the series shown
     totals: Forecast | None  # over the horizon, by level; None if there is too much to sum
-    cautions: list[str]  # the forecast's warnings, which whoever opens the page has not seen
+    warned: list[str]  # the forecast's warnings, which whoever opens the page has not seen
     findings: Findings  # in the latest readings of the series shown
 
 
@@ -56,12 +56,12 @@ def overview(
     said = {str(each.message): each for each in caught if issubclass(each.category, ChronoWarning | ChronoNote)}
     for each in said.values():
         warnings.warn(each.message, stacklevel=2)
-    cautions = [text for text, each in said.items() if issubclass(each.category, ChronoWarning)]
+    warned = [text for text, each in said.items() if issubclass(each.category, ChronoWarning)]
     explanation = explain(model, readings, lambda share: report(0.8 * share), curves=False)
     findings = find_anomalies(
         _latest(shown), model.schema, model, AnomalySettings(), lambda share: report(0.8 + 0.2 * share)
     )
-    return Overview(explanation, readings, shown, forecast, totals, cautions, findings)
+    return Overview(explanation, readings, shown, forecast, totals, warned, findings)
 
 
 def _forecasts(model: Model, history: Readings, request: Request) -> tuple[Readings, Forecast, Forecast | None]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chronocli.schedule.patterns import WEEKDAYS, Beat, Habit, weekday_of
+from chronocli.schedule.patterns import WEEKDAYS, Pattern, Periodic, weekday_of
 from chronocli.schedule.timetable import Timetables
 from chronocli.series.merge import readings_of
 from chronocli.series.readings import Readings
@@ -17,18 +17,18 @@ from chronocli.series.spans import DAY, HOUR, MINUTE, WEEK, YEAR, describe_lengt
 SERIES_SEEN = 200
 
 
-def describe_habit(habit: Habit, calendar: bool) -> str:
-    if not isinstance(habit, Beat):
-        dates, text = pd.to_datetime(habit.between(0, 2 * YEAR), unit="us"), f"every {span_of(habit.step)}"
+def describe_pattern(pattern: Pattern, calendar: bool) -> str:
+    if not isinstance(pattern, Periodic):
+        dates, text = pd.to_datetime(pattern.between(0, 2 * YEAR), unit="us"), f"every {span_of(pattern.step)}"
         if dates.is_month_end.all():
             return f"{text}, on the last day of the month"
         return f"{text}, on day {dates.day[0]} of the month" if dates.day.nunique() == 1 else text
-    text = f"every {describe_length(habit.period, calendar)}" if len(habit.phases) == 1 else ""
-    if calendar and habit.period % WEEK == 0:
-        return f"{text}, on {WEEKDAYS[weekday_of(habit.phases[0] // DAY)]}"
-    if text and (habit.is_open is None or habit.is_open.all()):
+    text = f"every {describe_length(pattern.period, calendar)}" if len(pattern.phases) == 1 else ""
+    if calendar and pattern.period % WEEK == 0:
+        return f"{text}, on {WEEKDAYS[weekday_of(pattern.phases[0] // DAY)]}"
+    if text and (pattern.is_open is None or pattern.is_open.all()):
         return text
-    hours = [_hours(habit, weekday) for weekday in range(7)]
+    hours = [_hours(pattern, weekday) for weekday in range(7)]
     spells = [
         f"{_weekdays([day for day in range(7) if hours[day] == each])} {each}".strip()
         for each in dict.fromkeys(hours)
@@ -37,15 +37,15 @@ def describe_habit(habit: Habit, calendar: bool) -> str:
     return ", ".join(filter(None, [text, "; ".join(spells)]))
 
 
-def _hours(habit: Beat, weekday: int) -> str | None:
+def _hours(pattern: Periodic, weekday: int) -> str | None:
     """None on a day without readings."""
-    start, period = (weekday + 4) * DAY, max(habit.period, MINUTE)
-    times = Beat(period, habit.phases % period).between(start - 1, start + DAY - 1)
-    is_open = habit.opens(times)
+    start, period = (weekday + 4) * DAY, max(pattern.period, MINUTE)
+    times = Periodic(period, pattern.phases % period).between(start - 1, start + DAY - 1)
+    is_open = pattern.opens(times)
     shown = [f"{time % DAY // HOUR:02}:{time % HOUR // MINUTE:02}" for time in times[is_open].tolist()]
     if not shown:
         return None
-    if len(habit.phases) > 1:
+    if len(pattern.phases) > 1:
         return "at " + " ".join(shown)
     return "" if is_open.all() else f"{shown[0]} to {shown[-1]}"
 
@@ -59,7 +59,7 @@ def _weekdays(days: list[int]) -> str:
 @dataclass(frozen=True)
 class Timing:
     series: int  # how many were looked at
-    habits: Counter[str]
+    patterns: Counter[str]
     gaps: int
     longest_gap: tuple[int, int] | None  # the readings on either side
     burst: float  # readings in a visit, on average
@@ -68,14 +68,14 @@ class Timing:
 def survey_timing(readings: Readings, schema: Schema) -> Timing:
     some = readings_of(readings, some_series(readings, SERIES_SEEN))
     timetables, visits = Timetables(some, schema), recent_visits(some, len(some))
-    habits, gaps, longest = Counter[str](), 0, (0, 0)
+    patterns, gaps, longest = Counter[str](), 0, (0, 0)
     bounds = np.searchsorted(visits.series, np.arange(some.series_count + 1))
     for series in range(some.series_count):
         time = visits.time[bounds[series] : bounds[series + 1]]
         if len(time) < 2 or (timetable := timetables.of(series, int(time[-1]))) is None:
             continue
-        habits[describe_habit(timetable.habit, schema.calendar)] += 1
-        step = timetable.habit.step
+        patterns[describe_pattern(timetable.pattern, schema.calendar)] += 1
+        step = timetable.pattern.step
         pauses = np.flatnonzero(np.diff(time) > 1.6 * step)
         starts, ends = time[pauses] + step // 2, time[pauses + 1] - step // 2
         if len(pauses) and (time[-1] - time[0]) // step < 5_000_000:  # a night or a weekend misses no usual reading
@@ -85,7 +85,7 @@ def survey_timing(readings: Readings, schema: Schema) -> Timing:
         for pause in pauses[np.argsort(np.diff(time)[pauses])[-1:]]:
             longest = max(longest, (int(time[pause]), int(time[pause + 1])), key=lambda pair: pair[1] - pair[0])
     read = int(np.count_nonzero(~np.isnan(some.value)))
-    return Timing(some.series_count, habits, gaps, longest if gaps else None, read / max(len(visits.time), 1))
+    return Timing(some.series_count, patterns, gaps, longest if gaps else None, read / max(len(visits.time), 1))
 
 
 def calendar_cycles(readings: Readings) -> dict[str, float]:

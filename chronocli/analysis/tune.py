@@ -1,4 +1,4 @@
-"""A search for settings within a time budget, which never sees the test stretch."""
+"""A search for settings within a time budget, which never sees the test split."""
 
 import math
 import time
@@ -78,9 +78,9 @@ def tune(
     space = {name: values for name, values in SPACE.items() if name not in settings.changes()}
     settings = replace(settings, budget=None)  # here the flag is the search's
     shared = for_tasks(settings, readings, schema)
-    # The search holds out the latest stretch of what comes before the test, in the way that `train` holds out that.
-    readings = _before(readings, latest_stretch(readings, schema, shared))
-    asked = latest_stretch(readings, schema, shared)
+    # The test split is cut off, and trials are scored on the latest split of what remains.
+    readings = _before(readings, latest_split(readings, schema, shared))
+    asked = latest_split(readings, schema, shared)
     trial = partial(_trial, readings, schema, shared, asked)
     trials: list[tuple[Choices, float]] = [({}, 1.0)]
     with open_pool(parallel, ROUND) as pool:
@@ -96,7 +96,7 @@ def tune(
     return Tuned(replace(settings, **chosen), table, min(p_value * len(trials), 1))
 
 
-def latest_stretch(readings: Readings, schema: Schema, settings: ModelSettings) -> Queries:
+def latest_split(readings: Readings, schema: Schema, settings: ModelSettings) -> Queries:
     """The queries that `train` would report as its test."""
     test = checks_of(readings, schema, ModelSettings(horizon=settings.horizon, seed=settings.seed, steps=0))["test"]
     if not len(test):

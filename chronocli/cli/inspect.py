@@ -31,7 +31,7 @@ def inspect(data: tuple[str, ...], read: ReadSettings, output: Output) -> None:
 
 def _inspect_data(data: tuple[str, ...], read: ReadSettings, output: Output) -> None:
     from chronocli.analysis.inspection import data_facts, train_line
-    from chronocli.display.facts import facts_table
+    from chronocli.display.tables import facts_table
     from chronocli.display.text import printable
     from chronocli.reading.load import read_some
 
@@ -48,8 +48,8 @@ def _inspect_model(path: Path, kind: "Kind", output: Output) -> None:
     from rich.console import Group
 
     from chronocli.analysis.inspection import model_facts
-    from chronocli.display.facts import facts_table
     from chronocli.display.report import report_table
+    from chronocli.display.tables import facts_table
 
     facts, report = model_facts(path, kind)
     if output.format not in (None, "table"):

@@ -30,7 +30,7 @@ def tune(
 ) -> None:
     """Search for settings, and write them for --config.
 
-    Settings that are given stay fixed. The stretch that `train` reports as its test is never scored.
+    Settings that are given stay fixed. The test split of `train` is never scored.
     """
     from chronocli.analysis import tune as job
     from chronocli.reading.load import read_readings

@@ -80,7 +80,7 @@ def report_remarks(model: "Model") -> list[str]:
 
 def training_view(model: "Model") -> Group:
     baseline = model.report["test"]["baseline"]
-    legend = f"{MAE} Test is the latest stretch, scored before the model learned from it."
+    legend = f"{MAE} Test holds the latest rows, scored before the model learned from them."
     legend += f" Its gain is over the best simple baseline: {baseline}." if baseline else ""
     table = report_table(model.report, title=f"Deviation report: {name_targets(model.schema)}")
     return Group(table, plain(legend, "dim"), *map(plain, total_remarks(model.report["test"]) + report_remarks(model)))

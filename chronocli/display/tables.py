@@ -1,6 +1,6 @@
 """Rich tables in one style. Every cell is plain text, never markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from itertools import pairwise
@@ -107,3 +107,13 @@ def _cells(values: list[object], digits: int | None) -> list[str]:
         return texts
     decimals = max(len(text.partition(".")[2]) for text in texts)  # the same in each row, so that the points line up
     return [text and f"{float(text):.{decimals}f}" for text in texts]
+
+
+def facts_table(facts: Mapping[str, list[str]]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for heading, lines in facts.items():
+        for position, line in enumerate(lines):
+            table.add_row(plain("" if position else heading, "bold"), plain(line))
+    return table

@@ -24,7 +24,7 @@ STRAY_ROWS = 10  # so many rows with a mistyped year cannot push the true ones o
 
 def kept_history(readings: Readings, schema: Schema, forecaster: Forecaster, keep: str | None) -> Readings:
     """What a model stores after an update."""
-    kept = needed_history(readings if keep is None else _latest_stretch(readings, schema, keep), forecaster)
+    kept = needed_history(readings if keep is None else _latest_span(readings, schema, keep), forecaster)
     if len(kept) > (most := most_stored_rows(kept)):
         raise DataError(f"The history would pass the {most:,} rows that this model can store. Use --keep.")
     return kept
@@ -35,7 +35,7 @@ def _with_events(cut: Readings, whole: Readings) -> Readings:
 
 
 def needed_history(readings: Readings, forecaster: Forecaster) -> Readings:
-    """For each series, what its look-backs read, or its share of the rows for refits if that is more."""
+    """For each series, what its seasonal lags read, or its share of the rows for refits if that is more."""
     if len(readings) <= REFIT_ROWS:
         return readings
     whole, memory = readings, forecaster.memory(usual_spacing(readings))
@@ -54,7 +54,7 @@ def needed_history(readings: Readings, forecaster: Forecaster) -> Readings:
     return _with_events(readings, whole)
 
 
-def _latest_stretch(readings: Readings, schema: Schema, keep: str) -> Readings:
+def _latest_span(readings: Readings, schema: Schema, keep: str) -> Readings:
     """The rows within `keep` of the latest reading, and the series that have any. A bare count is rows of each."""
     span, last = parse_span(keep, "--keep"), last_read(readings)
     if span.unit is None:

@@ -21,7 +21,7 @@ from chronocli.text import counted, suggestion
 FAR = 2  # horizons
 MISSED_READINGS = 3  # a stale series has missed at least so many,
 SILENT_STEPS = 12  # and has been silent for so many of its steps, or for half the horizon
-SHORT = 0.5  # of the history that the look-backs had in training
+SHORT = 0.5  # of the history that the seasonal lags had in training
 
 
 @dataclass(frozen=True, eq=False)

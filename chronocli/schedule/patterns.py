@@ -127,11 +127,11 @@ def learn_monthly(days: np.ndarray, time_of_day: int) -> Monthly | None:
     )
     days, months, day = days[-RECENT:], months[-RECENT:], day[-RECENT:]
     counts = np.bincount(day, minlength=32)
-    habit = partial(Monthly, int(months[-1]), step, time_of_day=time_of_day, open_months=open_months)
+    pattern = partial(Monthly, int(months[-1]), step, time_of_day=time_of_day, open_months=open_months)
     if len(days) > 1.5 * (len(gaps) + 1):  # such as the 15th and the last
         usual = np.flatnonzero(counts >= max(0.6 * (len(gaps) + 1), 2))
         return (
-            habit(tuple(partial(_on_day, int(each)) for each in usual))
+            pattern(tuple(partial(_on_day, int(each)) for each in usual))
             if counts[usual].sum() >= 0.85 * len(days)
             else None
         )
@@ -144,9 +144,9 @@ def learn_monthly(days: np.ndarray, time_of_day: int) -> Monthly | None:
         rules += [partial(_on_weekday, each, weekday) for each in (7, 14, 21, 28, 31)]
     shares = [np.mean(rule(months) == days) for rule in rules]
     if max(shares) >= 0.7:
-        return habit((rules[int(np.argmax(shares))],))
+        return pattern((rules[int(np.argmax(shares))],))
     if len(days) == len(gaps) + 1 >= 4 and np.mean(gaps == step) >= 0.8:
-        return habit((partial(_on_day, int(np.median(day))),))
+        return pattern((partial(_on_day, int(np.median(day))),))
     return None
 
 
@@ -161,7 +161,7 @@ PHASE_VISITS = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Beat:
+class Periodic:
     """Times at set phases of a period, within opening hours."""
 
     period: int
@@ -195,11 +195,11 @@ class Beat:
         return self.is_open[weekday_of((clock + self.lead) // DAY), self.slot_of(clock, self.is_open.shape[1])]
 
 
-Habit = Beat | Monthly
+Pattern = Periodic | Monthly
 
 
-def every(step: int, time: int) -> Beat:
-    return Beat(int(step), np.array([time % step]))
+def every(step: int, time: int) -> Periodic:
+    return Periodic(int(step), np.array([time % step]))
 
 
 def middle(values: np.ndarray) -> int:
@@ -210,7 +210,7 @@ def nearest_round(length: float) -> int:
     return int(ROUND_STEPS[np.abs(np.log(ROUND_STEPS / max(length, 1))).argmin()])
 
 
-def learn_habit(clock: np.ndarray, calendar: bool) -> Habit:
+def learn_pattern(clock: np.ndarray, calendar: bool) -> Pattern:
     """From two or more ascending visits."""
     recent = max(len(clock) - np.searchsorted(clock, clock[-1] - WEEKS_SEEN * WEEK), FEWEST_VISITS)
     clock = clock[-recent:]
@@ -238,7 +238,7 @@ def _phase(clock: np.ndarray, period: int) -> tuple[int, np.ndarray]:
     return phase, np.abs((within - phase + period // 2) % period - period // 2)
 
 
-def _by_days(clock: np.ndarray) -> Habit:
+def _by_days(clock: np.ndarray) -> Pattern:
     time_of_day, away = _phase(clock, DAY)
     near_midnight = min(time_of_day, DAY - time_of_day) < 2 * HOUR
     days = np.unique((clock - time_of_day + DAY // 2) // DAY if near_midnight else clock // DAY)
@@ -253,11 +253,11 @@ def _by_days(clock: np.ndarray) -> Habit:
         return every(gap * DAY, int(np.bincount(days[-9:] % gap).argmax()) * DAY + time_of_day)
     is_open, rate = open_weekdays(days)
     if gap <= 7 and (rate >= 0.6 or np.mean(gaps == 1) >= 0.15 or is_open.sum() == 1):
-        return Beat(DAY, np.array([time_of_day]), is_open[:, None])
+        return Periodic(DAY, np.array([time_of_day]), is_open[:, None])
     return every((gap if gap < 6 else round(gap / 7) * 7) * DAY, days[-1] * DAY + time_of_day)
 
 
-def _within_days(clock: np.ndarray, steps: np.ndarray, step: int) -> Beat:
+def _within_days(clock: np.ndarray, steps: np.ndarray, step: int) -> Periodic:
     latest = steps[-PHASE_VISITS:]
     typical = latest[np.abs(latest - step) < step / 2]
     mean = typical.mean() if len(typical) else step
@@ -265,26 +265,26 @@ def _within_days(clock: np.ndarray, steps: np.ndarray, step: int) -> Beat:
     phase, away = _phase(clock[-PHASE_VISITS:], period)
     on_grid = away <= (period // 4 if middle(away) else 0)
     if on_grid.mean() < 0.97 and (slots := _times_of_day(clock, steps)) is not None:
-        beat = Beat(DAY, slots, lead=max(0, int(DAY - slots[-1] + slots[0]) // 2 - int(slots[0])))
+        periodic = Periodic(DAY, slots, lead=max(0, int(DAY - slots[-1] + slots[0]) // 2 - int(slots[0])))
     elif on_grid.mean() >= 0.75 and len(on_grid) > 8:
-        beat = Beat(period, np.array([phase]), lead=period // 2 - phase if period >= MINUTE else 0)
+        periodic = Periodic(period, np.array([phase]), lead=period // 2 - phase if period >= MINUTE else 0)
     elif len(typical) >= 0.7 * len(latest) and typical.std() < 0.15 * mean:  # it drifts, or has an odd step
         grain = 10 ** max(int(np.log10(mean)) - 3, 0) if mean < 10 * SECOND else SECOND
         own = step if np.mean(latest == step) > 0.8 else round(mean / grain) * grain
-        beat = every(period if abs(mean / period - 1) < 0.02 else own, clock[-1])
+        periodic = every(period if abs(mean / period - 1) < 0.02 else own, clock[-1])
     else:
-        beat = every(period, 0)
-    never_pauses = len(beat.phases) == 1 and steps.max() <= 1.25 * beat.period
+        periodic = every(period, 0)
+    never_pauses = len(periodic.phases) == 1 and steps.max() <= 1.25 * periodic.period
     if never_pauses or clock[-1] - clock[0] < DAY:
-        return beat
+        return periodic
     width = (
-        max(beat.period, MINUTE)
-        if DAY % beat.period == 0
-        else int(ROUND_STEPS[np.searchsorted(ROUND_STEPS, max(beat.period, MINUTE))])
+        max(periodic.period, MINUTE)
+        if DAY % periodic.period == 0
+        else int(ROUND_STEPS[np.searchsorted(ROUND_STEPS, max(periodic.period, MINUTE))])
     )
-    count = len(beat.phases) if len(beat.phases) > 1 else DAY // width
-    is_open = open_slots(clock + beat.lead, beat.slot_of(clock, count), count)
-    return replace(beat, is_open=is_open) if is_open.any() and not is_open.all() else beat
+    count = len(periodic.phases) if len(periodic.phases) > 1 else DAY // width
+    is_open = open_slots(clock + periodic.lead, periodic.slot_of(clock, count), count)
+    return replace(periodic, is_open=is_open) if is_open.any() and not is_open.all() else periodic
 
 
 def _times_of_day(clock: np.ndarray, steps: np.ndarray) -> np.ndarray | None:

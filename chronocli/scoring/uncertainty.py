@@ -18,7 +18,7 @@ def margin_of_mean(values: np.ndarray, time: np.ndarray, origin: np.ndarray) -> 
 def paired_p_value(difference: np.ndarray, time: np.ndarray, origin: np.ndarray, seed: np.ndarray) -> float:
     """The chance of a mean difference this far from 0, if two models were equally good.
 
-    Each entry is one model's loss less the other's, on one question with one seed. Both the stretch that was scored
+    Each entry is one model's loss less the other's, on one query with one seed. Both the period that was scored
     and the seeds could have come out otherwise, so their variances add.
     """
     from scipy.stats import t

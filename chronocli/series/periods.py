@@ -158,8 +158,9 @@ def _is_usual_silence(periods: Readings, empty: Rows, judged: np.ndarray, span: 
     sometimes = (np.bincount(slot, ~silent) > 0)[slot]  # not a night, or a day off
     share = besides_run(series, silent & sometimes) / np.maximum(besides_run(series, sometimes), 1)
     silences, count = besides_run(slot, silent), besides_run(slot, np.ones(len(slot)))
-    habit = np.where((silences > 1) | (silences == count), silences / np.maximum(count, 1), 0)  # once is no habit
-    chance = np.maximum(habit, (silences + PRIOR_PERIODS * share) / (count + PRIOR_PERIODS) * (share > 0))
+    # One silence in a slot does not make it usual there.
+    in_slot = np.where((silences > 1) | (silences == count), silences / np.maximum(count, 1), 0)
+    chance = np.maximum(in_slot, (silences + PRIOR_PERIODS * share) / (count + PRIOR_PERIODS) * (share > 0))
     log_chance = np.bincount(run, np.log(np.maximum(chance, 1e-9)))
     usual = np.zeros(len(empty), bool)
     usual[judged] = (log_chance >= np.maximum(np.log(LEAST_CHANCE), np.bincount(run) * np.log(USUAL_SHARE)))[run]

@@ -20,7 +20,7 @@ class Readings:
     keys: pd.DataFrame  # a row for each series: its id columns as text, and `target` when there are several
     offsets: np.ndarray  # (series + 1,) where each series' rows start
     time: np.ndarray  # (row,) the instant: UTC if the file has offsets, else its wall clock
-    clock: np.ndarray  # (row,) the local wall clock, which habits follow
+    clock: np.ndarray  # (row,) the local wall clock, which daily patterns follow
     value: np.ndarray  # (row,) float64; NaN where the target is blank
     columns: pd.DataFrame  # (row, column) the other columns: floats, or categories of text
     events: "Readings | None" = None  # the latest rows that --combine added up; only `update` needs them

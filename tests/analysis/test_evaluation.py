@@ -90,7 +90,7 @@ def test_compare_names_a_wrong_choice(chrono, data):
     assert (run.status, "mlp, gru, patch" in run.stderr) == (2, True)
 
 
-def test_tune_never_sees_the_test_stretch_and_its_file_trains(chrono, data):
+def test_tune_never_sees_the_test_split_and_its_file_trains(chrono, data):
     line = "tune a.csv --target load --trials 3 --steps 10 --members 1 --jobs 1"
     assert chrono(f"{line} --output tuned.toml").status == 0
     text = Path("tuned.toml").read_text()

@@ -36,6 +36,7 @@ def test_an_update_may_bring_more_closures(model, sales):
     assert list(later.predict().forecast == 0) == [False, False, True, True, False, True, True]
 
 
-def test_a_backtest_knows_the_closures(sales):
+def test_a_backtest_neither_learns_from_closures_nor_scores_them(sales):
     rows = chronocli.backtest(sales, "sold", folds=1, jobs=1, **FLAGS)
-    assert list(rows.forecast) == pytest.approx([80, 80, 0, 0, 80, 80, 80], rel=0.08)
+    assert list(rows.day) == list(DAYS[120:].difference(SHUT))
+    assert list(rows.forecast) == pytest.approx([80] * 5, rel=0.08)

@@ -20,7 +20,10 @@ class Echo:
     """Stands for a forecaster, so that answers are known: 100 times the series' number, plus the price."""
 
     def __init__(self, real, lends=True):
-        self.horizon, self.settings, self.memory, self.lends = real.horizon, real.settings, real.memory, lends
+        self.real, self.lends = real, lends
+
+    def __getattr__(self, name):
+        return getattr(self.real, name)
 
     def predict(self, readings, queries):
         self.origins, series = pd.to_datetime(queries.origin, unit="us"), readings.series[queries.row]

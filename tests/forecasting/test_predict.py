@@ -118,7 +118,8 @@ def test_a_time_before_any_reading_is_left_blank(model):
     assert list(rows.forecast.isna()) == [True, False] and "1 row left blank" in str(caught[-1].message)
 
 
-def test_a_series_does_not_depend_on_a_later_one(model):
+def test_an_independent_series_does_not_depend_on_a_later_one():
+    model = chronocli.train(two_sites(), "load", independent=True, steps=0)
     later = pd.concat([readings(site="mill"), readings(PAST + pd.Timedelta(hours=2), 200, site="pier")])
     asked = mill_at(NEXT_DAY[3:])
     pd.testing.assert_frame_equal(model.predict(later, at=asked), model.predict(readings(site="mill"), at=asked))

@@ -22,7 +22,7 @@ from chronocli.series.spans import DAY, MINUTE, WEEK
 NOT_DUE = np.iinfo(np.int64).max
 RECENT = 32  # events that show the spacing
 UNPROVEN = 16  # missed events make an alarm in a series that has not yet shown its usual pauses
-HABIT = 3  # long pauses make such pauses usual
+USUAL_PAUSES = 3  # long pauses make such pauses usual
 MISSED_READINGS, MISSED_CHANGES = 3, 5  # make an alarm in a series that never misses one
 
 
@@ -80,7 +80,7 @@ def _overdue(
 
     # A series that often skips a few events must skip many more.
     skipped = np.sort([counts for counts, _ in looks], axis=0)[-agreeing, rows]
-    usual = Tail.of(np.where(weekly & (age < DAY), np.nan, skipped), Blocks(events), HABIT).edge
+    usual = Tail.of(np.where(weekly & (age < DAY), np.nan, skipped), Blocks(events), USUAL_PAUSES).edge
     limit = np.nan_to_num(least + 2 * usual, nan=UNPROVEN).astype(int)
     due = np.full((len(looks), len(events)), NOT_DUE)
     for look, (counts, time) in enumerate(looks):
@@ -104,7 +104,7 @@ def _looks(
 
 def _missed(events: Readings, last: np.ndarray, back: np.ndarray, until: np.ndarray, spacing: np.ndarray) -> Missed:
     series, after = events.series[last], events.time[last] + spacing // 2
-    # Habits follow the wall clock, which may have been changed since.
+    # Patterns follow the wall clock, which may have been changed since.
     offset = events.clock - events.time
     then = np.maximum(events.row_after(series, after - back) - 1, events.offsets[series])
     back = back + offset[then] - offset[last]

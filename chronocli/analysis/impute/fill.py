@@ -89,7 +89,7 @@ def _looker(readings: Readings, schema: Schema, backward: bool) -> Looker:
 
 
 def _hidden_blocks(readings: Readings, real: Gaps) -> tuple[Gaps, float]:
-    """Readings posed as gaps like the real ones, in the same series; and how many independent blocks they are worth."""
+    """Readings posed as gaps like the real ones, in the same series; and the effective number of independent blocks."""
     rng = np.random.default_rng(0)
     known = np.flatnonzero(~np.isnan(readings.value))
     read = readings.take(known)

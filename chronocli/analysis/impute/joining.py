@@ -8,8 +8,8 @@ from chronocli.analysis.impute.sides import Side
 from chronocli.scoring.quantiles import LEVELS, MEDIAN
 
 _LOW, _HIGH = np.searchsorted(LEVELS, [0.025, 0.975])
-_DOUBT = 3.0  # the ridge penalty, in blocks' worth of evidence
-_LARGEST = 6  # widths; a wild reading teaches no more than this
+_DOUBT = 3.0  # the ridge penalty, in blocks
+_LARGEST = 6  # widths; an outlier teaches no more than this
 
 
 class Blend:
@@ -68,7 +68,7 @@ class Rule:
 
 
 def learn_rule(blend: Blend, truth: np.ndarray, cases: float) -> Rule:
-    """The least absolute miss, in units of each width. `cases` is how many independent blocks the rows are worth."""
+    """The least absolute miss, in units of each width. `cases` is the effective number of independent blocks."""
     miss, penalty = ((truth - blend.middle) / blend.width).clip(-_LARGEST, _LARGEST), _DOUBT * len(truth) / cases
     moves = np.zeros(blend.terms.shape[1])
     for _ in range(12):
@@ -77,16 +77,16 @@ def learn_rule(blend: Blend, truth: np.ndarray, cases: float) -> Rule:
     sizes = np.log(np.abs(miss - blend.terms @ moves) / 0.17 + 0.2)  # about 0 for a normal miss of the blend's width
     spreads = _ridge(blend.signs, sizes, np.ones(len(miss)), penalty)
     left = (miss - blend.terms @ moves) / np.exp(blend.signs @ spreads)
-    return Rule(moves, spreads, _stretches(blend.offsets / blend.width[:, None], left) ** (cases / (cases + 30)))
+    return Rule(moves, spreads, _widenings(blend.offsets / blend.width[:, None], left) ** (cases / (cases + 30)))
 
 
-def _stretches(offsets: np.ndarray, miss: np.ndarray) -> np.ndarray:
+def _widenings(offsets: np.ndarray, miss: np.ndarray) -> np.ndarray:
     """For each level, the factor on its offset that leaves the right share of the misses beyond it."""
-    stretches = np.ones(len(LEVELS))
+    widenings = np.ones(len(LEVELS))
     for at, level in enumerate(LEVELS):
         if (apart := np.abs(offsets[:, at]) > 1e-6).any():  # the others are the median, or rest on a bound with it
-            stretches[at] = np.quantile(miss[apart] / offsets[apart, at], max(level, 1 - level))
-    return stretches.clip(0.3, 3)
+            widenings[at] = np.quantile(miss[apart] / offsets[apart, at], max(level, 1 - level))
+    return widenings.clip(0.3, 3)
 
 
 def width(quantiles: np.ndarray) -> np.ndarray:

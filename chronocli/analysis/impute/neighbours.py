@@ -58,7 +58,7 @@ def _regression(target: np.ndarray, others: np.ndarray, is_read: np.ndarray) -> 
     seen = ~np.isnan(table)
     table = np.nan_to_num(table)
     scale = np.abs(table).sum(axis=1) / seen.sum(axis=1).clip(1) + 1e-300
-    table = (table / scale[:, None]).clip(-10, 10)  # a wild reading sets no slope
+    table = (table / scale[:, None]).clip(-10, 10)  # an outlier sets no slope
     covariance, pairs = table @ table.T / len(target), seen.sum(axis=1)
     explained = covariance[0] ** 2 / (covariance[0, 0] * np.diag(covariance) + 1e-300)
     explained[(pairs < FEWEST) | (explained * pairs < 12)] = 0  # as much comes by chance

@@ -49,7 +49,7 @@ def page_text(overview: Overview) -> str:
         span=" to ".join(clock.texts(np.array([times.min(), times.max()]))) if len(times) else "",
         names=_labels(overview.shown.keys, model.schema),
         selection=f"This page holds {shown:,} of {every:,} series; --series picks others." if shown < every else "",
-        cautions=overview.cautions,
+        warnings=overview.warned,
         plans=list(zip(plan_names(overview), charts.PLAN_COLOURS, strict=False)),
         colours=charts,
         holidays=model.schema.settings.holidays,

@@ -80,7 +80,7 @@ def answer(
         values[which] = np.quantile(sums, levels, axis=1).T
         if thresholds is not None:
             chance[which] = np.where(np.isnan(sums[:, 0]), np.nan, thresholds.take(which).passed(sums).mean(axis=1))
-    means = cells.table["already"].to_numpy() + cells.add_up(mean(quantiles)[cells.rows["question"]])
+    means = cells.table["already"].to_numpy() + cells.add_up(mean(quantiles)[cells.rows["query"]])
     return Answer(
         *_labels(cells, cells.table), values, means if settings.mean else None, chance if thresholds else None
     )
@@ -137,7 +137,7 @@ def _cell_thresholds(readings: Readings, quantiles: np.ndarray, cells: Cells, se
     if settings.adds_up:
         thresholds = stated_thresholds(readings, rows["row"].to_numpy(), settings)
     else:
-        thresholds = reading_thresholds(readings, rows["row"].to_numpy(), quantiles[rows["question"]], settings)
+        thresholds = reading_thresholds(readings, rows["row"].to_numpy(), quantiles[rows["query"]], settings)
 
     def of_cells(level: np.ndarray, text: str | None) -> np.ndarray:
         by_series = pd.Series(level).groupby([rows["cell"], rows["series"]]).mean().groupby("cell")

@@ -23,7 +23,7 @@ class Cells:
 
     keys: pd.DataFrame  # a row for each group
     summed_by: tuple[str, ...] | None  # the columns that make the groups; None if each series is its own
-    rows: pd.DataFrame  # by series and time: question, row, series, group, origin, slot, lead, cell, weight
+    rows: pd.DataFrame  # by series and time: query, row, series, group, origin, slot, lead, cell, weight
     table: pd.DataFrame  # a row for each cell, by group and time: group, time, origin, already
 
     def add_up(self, values: np.ndarray) -> np.ndarray:
@@ -90,7 +90,7 @@ def _asked_rows(readings: Readings, queries: Queries, group_of: np.ndarray, spac
     row, origin = queries.row[order], queries.origin[order]
     series = readings.series[row]
     first_origin = pd.Series(origin).groupby(series).transform("min").to_numpy()
-    columns = {"question": order, "row": row, "series": series, "group": group_of[series], "origin": origin}
+    columns = {"query": order, "row": row, "series": series, "group": group_of[series], "origin": origin}
     lead = leads(readings, Queries(row, first_origin), spacing)
     return pd.DataFrame(columns | {"time": readings.time[row], "clock": readings.clock[row], "lead": lead})
 

@@ -21,7 +21,7 @@ FEWEST_OWN_PAIRS = 60  # for a series to be sorted by its own errors
 PERSISTENCE_STEPS = (0.35, 0.75)  # correlations of neighbouring errors that part the kinds of series
 ASSUMED_SHARE, ASSUMED_PAIRS = 0.3, 5  # the correlation across series before any is seen, and the weight of that guess
 WIDEST_SPREAD = 10  # over the mean, so that one forecast does not settle the correlation of all
-WIDEST_SCORE = 3.5  # a wild reading counts as merely rare
+WIDEST_SCORE = 3.5  # an outlier counts as merely rare
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,8 @@ def sample_paths(
     readings: Readings, quantiles: np.ndarray, cells: Cells, dependence: Dependence
 ) -> Iterator[tuple[slice, np.ndarray]]:
     """For each group, its cells and their values in every path: (cell, path). No group depends on another."""
-    question, series, slot, lead, cell, weight = (
-        cells.rows[name].to_numpy() for name in ("question", "series", "slot", "lead", "cell", "weight")
+    query, series, slot, lead, cell, weight = (
+        cells.rows[name].to_numpy() for name in ("query", "series", "slot", "lead", "cell", "weight")
     )
     already, fingerprint = cells.table["already"].to_numpy(), fingerprints(readings)
     share = max(dependence.share_within.get(name, dependence.share) for name in cells.summed_by or [""])
@@ -53,7 +53,7 @@ def sample_paths(
             for start in range(0, len(member), CHUNK // paths):
                 part = slice(start, start + CHUNK // paths)
                 at = member[part]
-                _add_rows(sums, cell[at] - first, quantiles[question[at]] * weight[at, None], scores[part])
+                _add_rows(sums, cell[at] - first, quantiles[query[at]] * weight[at, None], scores[part])
         yield slice(first, stop), sums
 
 

@@ -1,4 +1,4 @@
-"""The questions beyond one reading that `predict` takes."""
+"""What `predict` can be asked beyond single readings: totals, chances and crossings."""
 
 from dataclasses import dataclass, replace
 
@@ -34,7 +34,7 @@ class JointSettings(Settings):
             raise UsageError(f"{'--when' if self.when else '--fail-if-chance'} needs --above or --below.")
 
     def levels(self) -> list["JointSettings"]:
-        """The same question for each level of --sum-by alone, and for the single series if they are wanted."""
+        """The same request for each level of --sum-by alone, and for the single series if they are wanted."""
         levels: list[tuple[str, ...]] = [(level,) for level in dict.fromkeys(self.sum_by)]
         return [replace(self, sum_by=level, with_series=False) for level in levels + [()] * self.with_series] or [self]
 
