@@ -62,6 +62,7 @@ def update(
     """Add new rows to the model's stored history.
 
     A row that is stored already counts once, with its new value. No new rows is not an error.
+    The effects and the interval widths are refreshed; the networks stay, unless you pass --refit.
     """
     from chronocli.forecasting.atomic import locked
     from chronocli.forecasting.model import Model

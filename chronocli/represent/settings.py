@@ -20,7 +20,7 @@ class EncoderSettings(Settings):
     causal: bool = option(True, "A reading's vector sees no later reading. --no-causal looks both ways.")
     task: tuple[str, ...] = option((), f"A pretext task: {', '.join(TASKS)}. Repeatable. By default, all.", "NAME")
     steps: int = option(200, "Training steps. 0 leaves the encoder untrained.", "N", least=0, most=1_000_000)
-    batch_size: int = option(16, "Stretches of readings in each training step.", "N", least=2, most=1024)
+    batch_size: int = option(16, "Crops of readings in each training step.", "N", least=2, most=1024)
     learning_rate: float = option(0.0005, "Learning rate.", "X", least=1e-7, most=1)
     seed: int = option(0, "Seed of every random choice.", "N", least=0, most=2**32 - 1)
     device: Literal["auto", "cpu", "cuda"] = option("auto", "Where to train.")
