@@ -115,7 +115,11 @@ def compounding(rng):
 
 
 def always_zero(rng):
-    times = some_times(rng, 24 * rng.integers(20, 50), "h") if rng.integers(2) else some_times(rng, scale(rng, 60, 500), "D")
+    times = (
+        some_times(rng, 24 * rng.integers(20, 50), "h")
+        if rng.integers(2)
+        else some_times(rng, scale(rng, 60, 500), "D")
+    )
     closed = times.hour < rng.integers(5, 9) if times.hour.to_numpy().any() else times.day_of_week == rng.integers(7)
     truth = weekly_shape(rng, times) ** 0.3 * ~closed
     return Case(times, truth, noisy(rng, truth, 0.15), 24, 0.01, judged=closed[-24:])
@@ -125,7 +129,11 @@ def holiday(rng):
     place = str(rng.choice(["DE", "US", "FR", "SE"]))
     days = pd.DatetimeIndex(sorted(holidays.country_holidays(place, years=range(2020, 2024))))
     last = rng.choice(days[(days.year == 2023) & (days.day_of_week < 5)])
-    times = pd.date_range(last - pd.Timedelta(days=int(scale(rng, 60, 500))), last + pd.Timedelta(hours=23), freq=str(rng.choice(["D", "h"])))
+    times = pd.date_range(
+        last - pd.Timedelta(days=int(scale(rng, 60, 500))),
+        last + pd.Timedelta(hours=23),
+        freq=str(rng.choice(["D", "h"])),
+    )
     week, off = weekly_shape(rng, times), times.normalize().isin(days)
     sunday = pd.Series(week[times.day_of_week == 6]).groupby(times.hour[times.day_of_week == 6]).mean()
     truth, ahead = np.where(off, sunday[times.hour], week), int((times >= last).sum())
@@ -151,7 +159,9 @@ def easter_week(rng):
 
 def working_days(rng):
     days, weekdays = pd.date_range(f"{rng.integers(2010, 2018)}-01-01", "2024-12-31"), [range(5), [5, 6], [4], range(6)]
-    counts = pd.Series(days.day_of_week.isin(weekdays[rng.integers(4)]), days).resample(str(rng.choice(["MS", "ME"]))).sum()
+    counts = (
+        pd.Series(days.day_of_week.isin(weekdays[rng.integers(4)]), days).resample(str(rng.choice(["MS", "ME"]))).sum()
+    )
     truth = counts.to_numpy(float)
     return Case(counts.index, truth, truth + scale(rng, 0.03, 0.15) * rng.normal(size=len(truth)), 12, 1)
 
@@ -159,7 +169,9 @@ def working_days(rng):
 def rising_noise(rng):
     times = some_times(rng, 24 * rng.integers(30, 90), "h")
     truth, noisier = 2 + weekly_shape(rng, times) ** 0.3, np.arange(len(times)) >= len(times) - 24 * rng.integers(3, 7)
-    return Case(times, truth, truth + 0.01 * np.where(noisier, scale(rng, 3, 8), 1) * rng.normal(size=len(times)), 24, 0.3)
+    return Case(
+        times, truth, truth + 0.01 * np.where(noisier, scale(rng, 3, 8), 1) * rng.normal(size=len(times)), 24, 0.3
+    )
 
 
 KINDS = {
@@ -192,4 +204,7 @@ if __name__ == "__main__":
     print(f"{'kind':16}{'in 80%':>8}{'in 95%':>8}{'error':>8}{'worst':>8}")
     for name in names or KINDS:
         scores = np.array([judge(name, seed) for seed in range(int(seeds))])
-        print(f"{name:16}{scores[:, 0].mean():8.0%}{scores[:, 1].mean():8.0%}{scores[:, 2].mean():8.2f}{scores[:, 2].max():8.2f}", flush=True)
+        print(
+            f"{name:16}{scores[:, 0].mean():8.0%}{scores[:, 1].mean():8.0%}{scores[:, 2].mean():8.2f}{scores[:, 2].max():8.2f}",
+            flush=True,
+        )

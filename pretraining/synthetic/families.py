@@ -10,8 +10,8 @@ from pretraining.synthetic.calendar import Family, Maker
 from pretraining.synthetic.generic import mixed
 from pretraining.synthetic.processes import Random
 
-_MIXED_SHARE = 0.28
-_FITTED_SHARE = 0.4  # of the families that could have a regression fitted
+_MIXED_SHARE = 0.3
+_FITTED_SHARE = 0.5  # of the families that could have a regression fitted
 # spacing: (how often it is drawn, fewest rows, most rows, longest horizon in steps)
 _MIXED_SPACINGS = {
     SECOND: (2, 60, 3000, 200),
@@ -47,22 +47,23 @@ class _Kind:
 
 _WITHIN_DAYS = (5 * MINUTE, 10 * MINUTE, 15 * MINUTE, 30 * MINUTE, 30 * MINUTE, HOUR, HOUR, HOUR, HOUR, HOUR)
 _KINDS = (
-    _Kind(business.demand, 28, _WITHIN_DAYS, 3 * WEEK, 6 * YEAR, known_covariates=0.45),
+    _Kind(business.demand, 34, _WITHIN_DAYS, 3 * WEEK, 6 * YEAR, known_covariates=0.55),
     _Kind(business.sales, 6, (DAY,), 20 * WEEK, 6 * YEAR, known_covariates=0.55),
     _Kind(business.business, 6, (DAY,), 20 * WEEK, 8 * YEAR, known_covariates=0.3),
     _Kind(business.payments, 2, (DAY,), 20 * WEEK, 7 * YEAR),
     _Kind(business.attention, 7, (DAY,), YEAR, 10 * YEAR),
     _Kind(business.economy, 11, (WEEK, MONTH, MONTH, 3 * MONTH, 3 * MONTH, YEAR), 3 * YEAR, 30 * YEAR),
     _Kind(business.price, 5, (HOUR, DAY, DAY, WEEK, MONTH, 3 * MONTH, YEAR), YEAR // 2, 20 * YEAR),
-    _Kind(sensors.climate, 9, (DAY, DAY, WEEK, 2 * WEEK, MONTH, MONTH), 2 * YEAR, 14 * YEAR, jittered=0.5),
+    _Kind(sensors.climate, 11, (DAY, DAY, WEEK, 2 * WEEK, MONTH, MONTH), 2 * YEAR, 14 * YEAR, jittered=0.5),
     _Kind(sensors.survey, 4, (WEEK, 2 * WEEK, MONTH, MONTH, MONTH), 2 * YEAR, 12 * YEAR, jittered=0.85),
-    _Kind(sensors.weather, 12, (*_WITHIN_DAYS, 3 * HOUR), 2 * WEEK, 3 * YEAR, known_covariates=0.15),
+    _Kind(sensors.weather, 14, (*_WITHIN_DAYS, 3 * HOUR), 2 * WEEK, 3 * YEAR, known_covariates=0.15),
     _Kind(sensors.air, 7, _WITHIN_DAYS[2:], 4 * WEEK, 3 * YEAR, known_covariates=0.15),
     _Kind(sensors.meter, 11, _WITHIN_DAYS, 3 * WEEK, 3 * YEAR, known_covariates=0.15),
     _Kind(sensors.machine, 7, (MINUTE, 5 * MINUTE, 5 * MINUTE, 10 * MINUTE, HOUR), WEEK, YEAR // 2, cyclic=0.25),
     _Kind(growth.compounding, 4, (DAY, WEEK, MONTH, MONTH, 3 * MONTH, YEAR), YEAR // 3, 8 * YEAR, jittered=0.05),
     _Kind(growth.indicator, 7, (MONTH, MONTH, 3 * MONTH, YEAR, YEAR, YEAR), 10 * YEAR, 80 * YEAR, jittered=0.02),
-    _Kind(growth.ledger, 2.5, (HOUR, DAY, DAY, DAY, WEEK, MONTH), 4 * WEEK, 2 * YEAR),
+    _Kind(growth.steady, 3, (WEEK, MONTH, 3 * MONTH, YEAR, YEAR), YEAR, 40 * YEAR, jittered=0.05),
+    _Kind(growth.ledger, 3, (HOUR, DAY, DAY, DAY, WEEK, MONTH), 4 * WEEK, 2 * YEAR),
     _Kind(growth.running_total, 4, (5 * MINUTE, 30 * MINUTE, HOUR, DAY, DAY, DAY, WEEK, MONTH), WEEK, 3 * YEAR),
     _Kind(growth.epidemic, 5, (DAY, WEEK, WEEK), YEAR // 2, 12 * YEAR, jittered=0.02),
     _Kind(systems.scheduled, 3, (10 * MINUTE, 30 * MINUTE, HOUR, HOUR, DAY, DAY, MONTH), 3 * WEEK, 2 * YEAR),
@@ -97,7 +98,7 @@ def _family_of_a_kind(random: Random) -> Family:
     cycle = int(spacing * (round(turn) if random.chance(0.6) else turn))
     known_covariates, jittered = random.chance(kind.known_covariates), kind.jittered * (spacing != DAY)
     return Family(
-        kind.make, spacing, rows, max(round(horizon / spacing), 2), True, cycle, known_covariates, jittered, 0.02
+        kind.make, spacing, rows, max(round(horizon / spacing), 2), True, cycle, known_covariates, jittered, 0.04
     )
 
 

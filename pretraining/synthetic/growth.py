@@ -40,6 +40,14 @@ def indicator(random: Random, timeline: Timeline) -> Drawn:
     return values, 0 * values
 
 
+def steady(random: Random, timeline: Timeline) -> Drawn:
+    """Scatter about a straight line."""
+    process = timeline.process
+    values = process.rows * random.scale(1.2, 20) + random.sign(0.7) * process.step
+    values = values + random.scale(0.1, process.rows / 8) * process.noise(random.chance(0.3))
+    return values, 0 * values
+
+
 def ledger(random: Random, timeline: Timeline) -> Drawn:
     """A balance or a stock that is drawn down steadily, and passes 0 as it would any other level."""
     process = timeline.process

@@ -62,7 +62,7 @@ def _queries(
     share = np.where(rng.random(origins) < 0.04, count ** -rng.random(origins), rng.random(origins) ** 0.4)
     seen = 1 + learned + ((share**2 if learned else share) * (count - learned - 2)).astype(int)
     if shifted:  # chance would seldom put an origin soon after
-        seen[: origins // 4] = [min(shifted + int(random.scale(2, 150)), count - 1) for _ in range(origins // 4)]
+        seen[: origins // 4] = [min(shifted + int(random.scale(2, 80)), count - 1) for _ in range(origins // 4)]
     seen = seen.repeat(LEADS)
     reach = np.where(rng.random(len(seen)) < 0.1, 1.5, 1) * (family.horizon + 0.5) * family.spacing
     furthest = np.maximum(np.searchsorted(clock, clock[seen - 1] + reach, "right"), seen + 1)

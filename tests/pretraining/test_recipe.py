@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,10 +7,11 @@ import torch
 
 from chronocli.features.context import feature_names
 from chronocli.models.neural.head import head_rows, pinball, pinball_slope, quantiles
-from chronocli.models.neural.pretrained import network_inputs, run_network, shipped_weights, stored_names, write_weights
+from chronocli.models.neural.pretrained import network_inputs, read_weights, run_network, stored_names, write_weights
 from chronocli.series.spans import HOUR
 from pretraining.corpus import real_examples, sources
 from pretraining.examples import joined, synthetic_examples
+from pretraining.pool import Pool
 from pretraining.soap import Soap
 from pretraining.synthetic.calendar import Family, Timeline
 from pretraining.synthetic.families import draw_family
@@ -16,7 +19,7 @@ from pretraining.synthetic.processes import Process, Random, plain_process
 from pretraining.synthetic.regression import with_fitted_regression
 from pretraining.synthetic.sensors import weather
 from pretraining.synthetic.series import draw_series
-from pretraining.train import Networks, Recipe, Variant
+from pretraining.train import Network, Recipe
 
 
 def loss(weights, examples):
@@ -28,19 +31,28 @@ def loss(weights, examples):
 
 def test_the_recipe_is_seeded_and_learns_and_the_shipped_weights_have_learned(tmp_path):
     examples = joined(synthetic_examples(99, number) for number in range(2))
-    pool = {name: torch.from_numpy(array) for name, array in examples.items()}
 
     def made(steps):
-        networks = Networks(Recipe(32, 2, steps, 128, 0.02), [Variant(), Variant(without=("level.",))], 0, "cpu")
-        networks.train(pool, len(pool["futures"]))
-        return networks.arrays(0)
+        network = Network(Recipe(steps, 128, 0.005), 0, "cpu")
+        with ThreadPoolExecutor(1) as makers:
+            pool = Pool(lambda number: examples, makers, 1, 1, "cpu")
+            network.train(pool, pool)
+        return network.arrays()
 
     untrained, trained, again = map(made, (0, 30, 30))
     np.testing.assert_array_equal(trained["out"], again["out"])
     assert loss(trained, examples) < 0.95 * loss(untrained, examples)
-    assert loss(shipped_weights(), examples) < 0.85 * loss(untrained, examples)
+    assert loss(read_weights(), examples) < 0.85 * loss(untrained, examples)
     write_weights(tmp_path / "weights", trained, feature_names())
     assert stored_names(tmp_path / "weights") == feature_names()
+
+
+def test_the_pool_replaces_its_oldest_queries():
+    with ThreadPoolExecutor(1) as makers:
+        pool = Pool(lambda number: {"futures": np.full(2, number, np.float16)}, makers, 3, 2, "cpu")
+        pool.renew()
+        pool.renew()
+    assert pool.table["futures"].tolist() == [3, 3, 4, 4, 2, 2]
 
 
 def test_only_sources_with_a_permissive_licence_are_learned_from(tmp_path):

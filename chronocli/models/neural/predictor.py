@@ -13,7 +13,7 @@ from chronocli.features.pipeline import Batch, FeaturePipeline
 from chronocli.models.base import offsets_of_levels
 from chronocli.models.neural.adapters import Adapters
 from chronocli.models.neural.head import Rows, head_rows, output_size, quantiles
-from chronocli.models.neural.pretrained import network_inputs, run_network, shipped_weights
+from chronocli.models.neural.pretrained import network_inputs, read_weights, run_network
 from chronocli.models.neural.time_encoding import TimeEncoding
 from chronocli.models.related.variables import Variables
 from chronocli.models.threads import in_threads
@@ -117,7 +117,7 @@ class NeuralPredictor:
                 network_inputs(np, some),
             )
             if self.pretrained:
-                rows["inputs"], rows["base"] = run_network(np, shipped_weights(), inputs)
+                rows["inputs"], rows["base"] = run_network(np, read_weights(), inputs)
             else:
                 outputs = output_size(some["candidates"].shape[1], some["adjustments"].shape[1])
                 rows["inputs"], rows["base"] = (

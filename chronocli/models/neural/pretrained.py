@@ -35,8 +35,8 @@ def _normalised(hidden: Array) -> Array:
 
 
 @cache
-def shipped_weights() -> dict[str, np.ndarray]:
-    with np.load(FILE) as stored:
+def read_weights(file: Path = FILE) -> dict[str, np.ndarray]:
+    with np.load(file) as stored:
         return {name: stored[name].astype(np.float32) for name in stored if not name.startswith(_NAMES)}
 
 

@@ -23,8 +23,9 @@ from chronocli.series.groups import (
     with_blank_rows,
 )
 from chronocli.series.readings import Queries, Readings
+from chronocli.series.spans import DAY, WEEK, YEAR
 
-_FEWEST_ROWS, _ROWS, _SCREENED_ROWS = 24, 2000, 300  # of the late series
+_FEWEST_ROWS, _ROWS, _SCREENED_ROWS = 24, 2000, 600  # of the late series
 _NEIGHBOURS = 16
 _SHIFTS = np.array([0, -1, 1, -3, 3])  # in spacings, as a front reaches one station before another
 _LONGEST_FILL = 500  # readings
@@ -101,7 +102,11 @@ def _split(readings: Readings, rows: np.ndarray, pool: Readings, origin: int) ->
         return np.concatenate([(values[lag:] - values[:-lag]) / lag**0.4 for lag in lags])
 
     gap = int(np.clip((origin - time[-1]) / spacing, 2, len(time) / 6))
+    # Any two series with a daily or weekly pattern move together, so only what departs from it counts.
+    cycle = round((DAY if spacing < DAY / 2 else WEEK if spacing < 3 * DAY else YEAR) / spacing)
     mine, theirs = (changes(each, (2,)) for each in (value[-_SCREENED_ROWS:], at(newer, time[-_SCREENED_ROWS:])))
+    if 1 < cycle <= len(mine) / 2:
+        mine, theirs = changes(mine, (cycle,)), changes(theirs, (cycle,))
     strength = np.nan_to_num(np.abs(mine @ theirs) / np.linalg.norm(mine) / np.linalg.norm(theirs, axis=0))
     best = np.argsort(-strength, kind="stable")[: min(_NEIGHBOURS, len(time) // 8)]
     if not len(hubs := newer[best[strength[best] > min(4 / len(mine) ** 0.5, 0.6)]]):

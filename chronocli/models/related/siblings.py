@@ -37,7 +37,7 @@ from chronocli.series.spans import DAY, WEEK, YEAR
 _DONORS = 32  # for each young series
 _ANCHORS = 14  # its latest readings, which set its level beside theirs
 _OWN = 0.5  # of what series do not share is in their forecasts; the rest is noise
-_TRIAL_AGES = np.array([3, 6, 3, 12])
+_TRIAL_AGES = np.array([3, 24, 8, 40])
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,9 @@ class Siblings:
         paths = _forecasts(zero_shot, pool, donors[each], readings, queries.take(which))
         found = removed.restored(_followed(own, theirs, paths, each, donors >= 0, kernel, nearness), queries.row[which])
         maturity = age[shared[which]] / self.grown
-        return Proposal(which, found, precision_odds(so_far[which], found) * (2 - maturity) / (1 + 8 * maturity**2))
+        # The more readings it has, the better the network knows what is its own.
+        odds = (2 - maturity) / (1 + 8 * maturity**2) * 6 / (3 + (stop - start).clip(max=30))[shared[which]]
+        return Proposal(which, found, odds * precision_odds(so_far[which], found) ** 1.5)
 
     def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries]:
         """Some series lose all but their last few readings."""
@@ -100,7 +102,7 @@ class Siblings:
         ends = readings.row_after(series, np.full(len(series), split.train_end))
         value, asked = readings.value.copy(), []
         for one, end, age in zip(series, ends, np.resize(_TRIAL_AGES, len(series)), strict=True):
-            value[readings.offsets[one] : max(end - age, 0)] = np.nan
+            value[readings.offsets[one] : max(end - min(age, self.grown // self.scales.spacing // 2), 0)] = np.nan
             rows = np.arange(end, min(end + 48, readings.offsets[one + 1]))
             asked.append(
                 rows[readings.time[rows] <= min(split.train_end + self.scales.usual_horizon, split.validation_end)]
