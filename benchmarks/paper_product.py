@@ -23,7 +23,7 @@ def forecast_test(rows: pd.DataFrame, target: str, inputs: list[str], **flags) -
 
 
 def park_deviation(folder: Path, **flags) -> float:
-    """A lot that opens inside the test split cannot be asked for, and gets the mean of all earlier rows."""
+    """A lot that opens inside the test split gets the mean of all earlier rows."""
     rows = load_park(folder)
     past, test = rows[rows["part"] != "test"], rows[rows["part"] == "test"]
     forecast = np.full(len(test), past["rate"].mean())

@@ -20,7 +20,7 @@ from chronocli.forecasting.request import (
 )
 from chronocli.models.related.siblings import Siblings
 from chronocli.progress import Progress
-from chronocli.reading.load import Batch
+from chronocli.reading.load import SeriesBatch
 from chronocli.series.merge import match_keys, merge_readings, readings_of
 from chronocli.series.readings import Readings
 
@@ -28,7 +28,7 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class BatchResult:
     """What one batch gives."""
 
     keys: pd.DataFrame  # of all its series
@@ -41,7 +41,7 @@ class Part:
 class BatchForecast:
     model: Model
     request: Request
-    batches: list[Batch]
+    batches: list[SeriesBatch]
     failures: list[CheckFailed] = field(default_factory=list)  # of --fail-if-chance, once the tables are drawn
 
     def __post_init__(self) -> None:
@@ -75,7 +75,9 @@ class BatchForecast:
             yield table.take(np.argsort(np.concatenate(lines), kind="stable")) if lines else table
 
 
-def _forecast_batch(model: Model, hubs: Readings | None, request: Request, batch: Batch, unread: bool = False) -> Part:
+def _forecast_batch(
+    model: Model, hubs: Readings | None, request: Request, batch: SeriesBatch, unread: bool = False
+) -> BatchResult:
     history, at, patterns = batch.load(), request.at, request.settings.series
     if at is not None and unread:
         history = with_unread_series(history, at, model.schema)
@@ -84,7 +86,7 @@ def _forecast_batch(model: Model, hubs: Readings | None, request: Request, batch
     fitting = matching_series(history.keys, model.schema, patterns)
     found = tuple(pattern for pattern, fits in zip(patterns, fitting, strict=True) if fits.any())
     if (at is not None and not len(at.key)) or (patterns and not found):
-        return Part(history.keys)
+        return BatchResult(history.keys)
     settings = replace(request.settings, series=found)
     keys, chosen = history.keys, chosen_series(history.keys, model.schema, found)
     if hubs is not None:
@@ -94,5 +96,5 @@ def _forecast_batch(model: Model, hubs: Readings | None, request: Request, batch
     try:
         check_chance(forecast.answer, request.joint)
     except CheckFailed as failure:
-        return Part(keys, forecast.table(), forecast.line, failure)
-    return Part(keys, forecast.table(), forecast.line)
+        return BatchResult(keys, forecast.table(), forecast.line, failure)
+    return BatchResult(keys, forecast.table(), forecast.line)

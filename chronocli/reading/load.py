@@ -71,7 +71,7 @@ def read_some(sources: Sources, settings: ReadSettings, *, need_target: bool = T
 
 
 @dataclass(frozen=True, eq=False)
-class Batch:
+class SeriesBatch:
     """Whole series of data that is too large for memory. A worker that sees the same files can load it."""
 
     selection: Selection | Spill
@@ -82,17 +82,17 @@ class Batch:
         return load_again(self.selection.table(), self.selection.schema).readings
 
 
-def read_batches(sources: Sources, schema: Schema) -> list[Batch]:
+def read_batches(sources: Sources, schema: Schema) -> list[SeriesBatch]:
     """In the order of their series. Empty if the data is small enough for `read_again`."""
     if not (pieces := large_pieces(sources)):
         return []
     survey = Survey(pieces, schema)
     hubs = survey.select(np.argsort(lots(survey.keys.to_pylist()), kind="stable")[:HUBS], 2 * HUB_ROWS)
-    return [Batch(selection, survey.latest, hubs) for selection in survey.batches()]
+    return [SeriesBatch(selection, survey.latest, hubs) for selection in survey.batches()]
 
 
 @contextmanager
-def set_apart(batches: list[Batch]) -> Iterator[list[Batch]]:
+def set_apart(batches: list[SeriesBatch]) -> Iterator[list[SeriesBatch]]:
     """The same batches, for this machine alone. If they share their files, a temporary folder holds them apart."""
     selections = [batch.selection for batch in batches if isinstance(batch.selection, Selection)]
     if not are_interleaved(selections):

@@ -17,7 +17,8 @@ Generated from `chrono --help` by `python -m tests.cli.reference`.
 A flag that several commands share is described under the first.
 Every command takes `--quiet` (only data, warnings and errors), `--strict` (a warning exits with 3) and `--help`.
 `chrono --version` shows the version, and `chrono --install-completion` sets up the shell's completion.
-A `--config` file has the flags of "Reading data", "The model" and "The network" as keys: `target = "load"`, `batch-size = 64`.
+A `--config` file has the flags of "Reading data", "The model" and "The network" as keys:
+`target = "load"`, `batch-size = 64`.
 """
 
 

@@ -12,7 +12,7 @@ MOST_RESETS, MOST_FALLS = 0.25, 0.02  # for each rise
 
 
 @dataclass(frozen=True, eq=False)
-class Counters:
+class CounterRates:
     """Arrays have an entry for each reading."""
 
     counts: np.ndarray  # whether the series had been a counter until then
@@ -22,7 +22,7 @@ class Counters:
     elapsed: np.ndarray  # since then
 
 
-def find_counters(readings: Readings) -> Counters:
+def find_counters(readings: Readings) -> CounterRates:
     value, last = readings.value, previous(readings.value, readings)
     reset, first = (value >= 0) & (value < last / 2), readings.offsets[readings.series]
 
@@ -37,4 +37,4 @@ def find_counters(readings: Readings) -> Counters:
     # A series' first reading has no rate, and is given that of its second.
     source = np.maximum.accumulate(np.where(reset | np.isnan(rate), 0, rows))
     source = np.maximum(source, np.minimum(first + 1, len(value) - 1))
-    return Counters(counts, reset & counts, np.nan_to_num(rate[source]), last, elapsed)
+    return CounterRates(counts, reset & counts, np.nan_to_num(rate[source]), last, elapsed)

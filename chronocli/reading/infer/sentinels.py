@@ -23,7 +23,7 @@ ROWS_SEEN = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class TimedValues:
     """A column's values, with the series and the clock of each."""
 
     value: np.ndarray
@@ -59,28 +59,30 @@ def choose_sentinels(sheet: Sheet, stored: Readings | None = None) -> dict[str, 
     return {name: sentinel for sentinel in reversed(found) for name in found[sentinel]} | schema.sentinels
 
 
-def _cells(sheet: Sheet, name: str, stored: Readings | None) -> Cells:
+def _cells(sheet: Sheet, name: str, stored: Readings | None) -> TimedValues:
     schema, (series, keys) = sheet.schema, sheet.series(sheet.schema.ids)
     value, clock = np.asarray(sheet.values(name)), sheet.times[1]
     if stored is None or not (name in schema.targets or name in stored.columns):
-        return Cells(value, series, clock)
+        return TimedValues(value, series, clock)
     owner = match_keys(stored.keys, keys)
     if len(schema.targets) > 1:
         owner[stored.keys[TARGET] != (name if name in schema.targets else schema.targets[0])] = -1
     owner = owner[stored.series]
     rows, old = owner >= 0, stored.value if name in schema.targets else stored.columns[name].to_numpy()
-    return Cells(np.append(old[rows], value), np.append(owner[rows], series), np.append(stored.clock[rows], clock))
+    return TimedValues(
+        np.append(old[rows], value), np.append(owner[rows], series), np.append(stored.clock[rows], clock)
+    )
 
 
-def _sentinels_in(cells: Cells) -> Iterator[float]:
+def _sentinels_in(cells: TimedValues) -> Iterator[float]:
     """From the outside in, as a column may have several."""
     for extreme_of in (np.fmin, np.fmax, np.fmin):  # a high one may hide a low one
         while _cannot_be_real(extreme := float(extreme_of.reduce(cells.value)), cells):
             yield extreme
-            cells = Cells(np.where(cells.value == extreme, np.nan, cells.value), cells.series, cells.clock)
+            cells = TimedValues(np.where(cells.value == extreme, np.nan, cells.value), cells.series, cells.clock)
 
 
-def _cannot_be_real(extreme: float, cells: Cells) -> bool:
+def _cannot_be_real(extreme: float, cells: TimedValues) -> bool:
     text = f"{extreme:.12g}"
     limit, nines = bool(TYPE_LIMIT.match(text)), bool(NINES.match(text))
     if not (limit or nines or extreme < 0):  # a high value with no such look is a payday or a peak
@@ -115,7 +117,7 @@ def _cannot_be_real(extreme: float, cells: Cells) -> bool:
     return (coded or _comes_in_runs(cells, hits)) and not _keeps_to_calendar(cells, hits)
 
 
-def _runs(cells: Cells, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _runs(cells: TimedValues, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The series and the clock at which each run of hits starts."""
     order = np.lexsort((cells.clock, cells.series))
     order = order[cells.clock[order] != NO_TIME]
@@ -124,12 +126,12 @@ def _runs(cells: Cells, hits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return cells.series[starts], cells.clock[starts]
 
 
-def _comes_in_runs(cells: Cells, hits: np.ndarray) -> bool:
+def _comes_in_runs(cells: TimedValues, hits: np.ndarray) -> bool:
     """As outages do, and payments do not."""
     return 2 * len(_runs(cells, hits)[0]) < hits.sum()
 
 
-def _keeps_to_calendar(cells: Cells, hits: np.ndarray) -> bool:
+def _keeps_to_calendar(cells: TimedValues, hits: np.ndarray) -> bool:
     """Whether it comes back at even steps of whole days, or of a week or more: once or twice in each."""
     series, clock = _runs(cells, hits)
     for lag in (1, 2):
