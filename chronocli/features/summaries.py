@@ -38,3 +38,9 @@ def log_size(size: np.ndarray) -> np.ndarray:
 def scatter(values: np.ndarray, center: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
     """The log of the mean distance from `center`."""
     return log_size(average(np.abs(values - center), weights))
+
+
+def typical_size(values: np.ndarray) -> np.ndarray:
+    """A standard deviation about 0 that rare events do not sway."""
+    size = np.abs(values)
+    return 1.3 * average(np.minimum(size, 4 * np.maximum(median(size), 0.3 * average(size))))

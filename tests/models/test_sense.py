@@ -6,7 +6,7 @@ import pytest
 from benchmarks.sense import judge
 from chronocli.models.fit import refreshed
 from chronocli.scoring.quantiles import MEDIAN
-from chronocli.series.spans import DAY, HOUR, MINUTE
+from chronocli.series.spans import DAY, HOUR, MINUTE, YEAR
 from tests.synthetic import after, coverage, daily, forecast, noise, readings_of, rolling, schema_of, times, train
 
 ERRORS = {  # as a share of the effect; to miss it altogether is an error of about 1, or 0.3 for a trend
@@ -102,3 +102,18 @@ def test_without_the_pretrained_network_a_blank_covariate_does_not_bring_it_in(m
     model = train(readings, hours[-7], "6h", known=("offer",), prior=False, steps=5)
     monkeypatch.setattr("chronocli.models.neural.predictor.read_weights", pytest.fail)
     assert np.isfinite(model.predict(readings, after(readings, hours[-7]))).all()
+
+
+def test_neither_the_top_of_a_season_nor_a_lone_upset_is_a_special_date():
+    days = times(1600, DAY)
+    values = 200 + 150 * np.exp(-(((days % YEAR / DAY - 180) / 22) ** 2)) + 8 * noise(1600)
+    values[[400, 765]] -= 180
+    assert train(readings_of((days, values)), days[-1], "30d").effects == ()
+
+
+def test_a_holiday_that_training_never_saw_is_like_the_quietest_weekday():
+    days = times(123, DAY)[95:]  # 1 May 2024 is the last but one
+    answers = forecast(
+        readings_of((days, np.where(days // DAY % 7 == 3, 20, 100) + noise(28))), days[-4], "3d", holidays="FR"
+    )
+    assert answers[:, MEDIAN] == pytest.approx([100, 20, 100], abs=8)

@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from chronocli.features.summaries import average, typical_size
 from chronocli.series.clock import holidays_between
 from chronocli.series.spans import DAY, month_of, month_start
 
@@ -13,6 +14,8 @@ AROUND = 3  # days on either side of a holiday
 IN_LIEU = " (observed)"
 _KINDS = 7
 _KIND = 1000  # each kind of recurring date has so many codes
+_MOST_DATES = 60
+_SCORE = 4.0  # standard errors, as some thousand dates are tried
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -79,3 +82,24 @@ def date_words(code: int) -> str:
         f"the last {calendar.day_name[date % 7]} of {month}",
         f"Easter {place - 3:+}".replace(" +0", ""),
     ][kind]
+
+
+def telling_dates(days: np.ndarray, daily: np.ndarray) -> tuple[int, ...]:
+    """The recurring dates that stand out in (series, day) each time they come round, strongest first."""
+    pooled = average((daily / (typical_size(daily.T)[:, None] + 1e-9)).clip(-8, 8))
+    pooled = (pooled / (typical_size(pooled[:, None]) + 1e-9)).clip(-5, 5)
+    pooled = (pooled - average(pooled)) / np.sqrt(average(pooled**2))
+    codes, seen = recurring_dates(days) + 1, ~np.isnan(pooled)
+    found: list[int] = []
+    while seen.any() and len(found) < _MOST_DATES:
+        count, total, squares = (
+            np.bincount(codes[:, seen].ravel(), np.tile(pooled[seen] ** power, len(codes)))[1:] for power in range(3)
+        )
+        # Two large days among several plain ones are a coincidence.
+        steady = (count > 1) & (total**2 >= np.where(count < 10, 0.7, 0.45) * count * squares)
+        score = np.abs(total) / np.sqrt(count.clip(1)) * steady
+        if score.max() < _SCORE:
+            break
+        found.append(int(score.argmax()))
+        seen &= (codes != found[-1] + 1).all(0)
+    return tuple(found)

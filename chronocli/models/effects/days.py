@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chronocli.features.covariates import encode, fit_codes
-from chronocli.features.summaries import average, either, median
-from chronocli.models.effects.dates import AROUND, IN_LIEU, date_words, near_holidays, recurring_dates
+from chronocli.features.summaries import average, either, median, typical_size
+from chronocli.models.effects.dates import AROUND, IN_LIEU, date_words, near_holidays, recurring_dates, telling_dates
 from chronocli.models.effects.linear import LinearEffects, Link, Table, levels_of, sample_of
 from chronocli.models.effects.pooled import fit_pooled
 from chronocli.series.groups import labels_of
@@ -21,8 +21,6 @@ from chronocli.series.spans import DAY, HOUR, WEEK, YEAR
 _YEARS = 10
 _ROWS, _CELLS = 200_000, 300_000
 _WEEKS_AROUND = (-4, -3, -2, -1, 1, 2, 3, 4)
-_MOST_DATES = 60
-_SCORE = 4.0  # standard errors, as some thousand dates are tried
 _SHARED_TERMS = 6 + 2 * AROUND
 
 
@@ -125,37 +123,49 @@ def fit_days(readings: Readings, schema: Schema, spacing: int) -> LinearEffects 
             if name and read
         }
     )
-    dates = _telling_dates(days, np.where(names == "", daily, np.nan))
+    # The top of a smooth season stands out from the weeks around it too, but hardly from the two next to it.
+    abrupt = average(np.moveaxis(values - average(_around(values, (-1, 1))), -1, 0)).reshape(daily.shape)
+    dates = telling_dates(
+        days, np.where(names == "", daily.clip(np.fmin(1.5 * abrupt, 0), np.fmax(1.5 * abrupt, 0)), np.nan)
+    )
     if not place and not dates:
         return None
     terms = DayTerms(place, tuple(holidays), dates, link.labels[: shape[0]], _to_quietest(values * ordinary))
 
-    occasion, kinds = terms.occasions(days)
-    series, day, slot = np.nonzero(~np.isnan(unusual.reshape(-1, len(days), slots)) & (occasion >= 0)[:, None])
+    return _fit(terms, link, days, unusual.reshape(-1, len(days), slots), levels_of(sample, schema))
+
+
+def _fit(
+    terms: DayTerms, link: Link, days: np.ndarray, unusual: np.ndarray, labels: dict[str, np.ndarray]
+) -> LinearEffects:
+    """`unusual` is (series, day, slot): how each reading differs from those of the weeks around it."""
+    (occasion, kinds), slots = terms.occasions(days), unusual.shape[-1]
+    series, day, slot = np.nonzero(~np.isnan(unusual) & (occasion >= 0)[:, None])
     table = terms.table(terms.to_quietest[series, day % 7 * slots + slot], occasion[day], kinds[day])
+    target, ordinary = unusual[series, day, slot] - table[:, 0], unusual[:, occasion < 0]
+    usual_miss = either(typical_size(ordinary.reshape(len(ordinary), -1).T), 0.1)[series]
     # A day's slots err together, and a special day errs more than another.
-    noise = either(_typical_size(np.where(occasion < 0, daily, np.nan).T), 0.1) * 1.3 * np.sqrt(slots) + 0.002
-    scale = (0.6 ** ((days[-1] - days[day]) / 730) / noise[series]).astype(np.float32)
-    target = unusual.reshape(-1, len(days), slots)[series, day, slot] - table[:, 0]
-    labels = levels_of(sample, schema)
-    weights = fit_pooled(table * scale[:, None], target * scale, series, labels, terms.prior_spreads, 1.5)
-    fitted = np.einsum("ij,ij->i", table, weights.of(labels, sample.series_count)[series])
+    noise = either(typical_size(average(ordinary.T)), 0.1)[series] * 1.3 * np.sqrt(slots) + 0.002
+    scale, steadied = 0.6 ** ((days[-1] - days[day]) / 730) / noise, np.ones(len(day))
+    for _ in range(2):  # the second fit leaves out what the first missed by far, as another cause was at work
+        rows = (scale * steadied).astype(np.float32)
+        weights = fit_pooled(table * rows[:, None], target * rows, series, labels, terms.prior_spreads, 1.5)
+        miss = target - np.einsum("ij,ij->i", table, weights.of(labels, len(link.labels))[series])
+        size = np.abs(target - miss + table[:, 0])
+        steadied = (1 + (miss / (4 * usual_miss + 0.3 * size + 0.01)) ** 2) ** -0.5
     # What is missed beyond an ordinary day's error, doubled as each occasion has been fitted to its few days.
-    ordinary_miss = average(np.abs(unusual.reshape(-1, len(days), slots)[:, occasion < 0]).reshape(len(daily), -1).T)[
-        series
-    ]
-    excess = np.nansum((2 * (target - fitted) ** 2 - 1.6 * ordinary_miss**2) * scale**2) / (
-        np.abs(fitted + table[:, 0]) @ scale**2 + 1e-9
-    )
+    variance = (2 * miss**2 - usual_miss**2) @ rows**2 / (size @ rows**2 + 1e-9)
     common = weights.common + (np.arange(len(weights.common)) == 0)
-    return LinearEffects("calendar", terms, link, replace(weights, common=common), float(np.clip(excess, 0.002, 0.03)))
+    return LinearEffects(
+        "calendar", terms, link, replace(weights, common=common), float(np.clip(variance, 0.002, 0.03))
+    )
 
 
-def _around(values: np.ndarray) -> np.ndarray:
+def _around(values: np.ndarray, steps: tuple[int, ...] = _WEEKS_AROUND) -> np.ndarray:
     """(week around, series, week, ...)"""
-    most = max(_WEEKS_AROUND)
+    most = max(steps)
     padded = np.pad(values, [(0, 0), (most, most)] + [(0, 0)] * (values.ndim - 2), constant_values=np.nan)
-    return np.stack([padded[:, most + step :][:, : values.shape[1]] for step in _WEEKS_AROUND])
+    return np.stack([padded[:, most + step :][:, : values.shape[1]] for step in steps])
 
 
 def _with_better_link(sample: Readings, on_grid: Table, ordinary: np.ndarray) -> tuple[Link, np.ndarray, np.ndarray]:
@@ -187,32 +197,6 @@ def _of_covariates(
     return (np.linalg.solve(used @ used.T + np.eye(len(table)), used @ np.nan_to_num(daily).ravel()) @ table).reshape(
         daily.shape
     )
-
-
-def _typical_size(values: np.ndarray) -> np.ndarray:
-    """A standard deviation over the first axis that rare events do not sway."""
-    size = np.abs(values)
-    return 1.3 * average(np.minimum(size, 4 * np.maximum(median(size), 0.3 * average(size))))
-
-
-def _telling_dates(days: np.ndarray, daily: np.ndarray) -> tuple[int, ...]:
-    """The recurring dates that stand out in (series, day) each time they come round, strongest first."""
-    pooled = average((daily / (_typical_size(daily.T)[:, None] + 1e-9)).clip(-8, 8))
-    pooled = (pooled / (_typical_size(pooled[:, None]) + 1e-9)).clip(-4, 4)
-    pooled = (pooled - average(pooled)) / np.sqrt(average(pooled**2))
-    codes, seen = recurring_dates(days) + 1, ~np.isnan(pooled)
-    found: list[int] = []
-    while seen.any() and len(found) < _MOST_DATES:
-        count, total, signs = (
-            np.bincount(codes[:, seen].ravel(), np.tile(each, len(codes)))[1:]
-            for each in (np.ones(seen.sum()), pooled[seen], np.sign(pooled[seen]))
-        )
-        score = np.abs(total) / np.sqrt(count.clip(1)) * (count > 1) * (signs * np.sign(total) >= 0.6 * count)
-        if score.max() < _SCORE:
-            break
-        found.append(int(score.argmax()))
-        seen &= (codes != found[-1] + 1).all(0)
-    return tuple(found)
 
 
 def _to_quietest(values: np.ndarray) -> np.ndarray:

@@ -50,7 +50,7 @@ def fit_pooled(
     A term's prior spread is at least `least`, and more only if its squared t-value passes `hurdle`.
     """
     present, firsts = np.unique(series, return_index=True)
-    shared = len(present) ** -0.5  # series err together, so they tell less than their number
+    shared = max(len(present), 1) ** -0.5  # series err together, so they tell less than their number
     gram, moment = shared * (table.T @ table).astype(float), shared * (table.T @ target).astype(float)
     variance = np.ones(len(gram))
     for _ in range(20):

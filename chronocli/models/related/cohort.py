@@ -28,12 +28,12 @@ class Cohort:
     variables: Variables
     horizon: int
     companions: bool  # whether a subject's other variables are read
+    usual_weight: float
     location: np.ndarray  # (variable, term)
     log_scale: np.ndarray  # (variable, term)
     levels: np.ndarray  # (variable, term, level): each quantile's distance from the location, in scales
 
     name = "cohort"
-    usual_weight = 0.3
 
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal:
         subjects = self.variables.index(readings)
@@ -78,7 +78,10 @@ def fit_cohort(readings: Readings, schema: Schema, horizon: int) -> Cohort | Non
         anchor, terms, shape = _terms(subjects, read.series[rows], origin, read.time[rows], horizon, companions)
         cases = min(len(np.unique(rows)), 4 * len(np.unique(read.series[rows])))
         fits.append(_fit(terms, shape, variables.standard(read.value[rows], np.array(variable)) - anchor, cases))
-    return Cohort(variables, horizon, companions, *map(np.array, zip(*fits, strict=True)))
+    usual_weight = float(
+        np.interp(np.median(counts[counts > 0]), [12, 30], [0.6, 0.05])
+    )  # the shorter, the more it knows
+    return Cohort(variables, horizon, companions, usual_weight, *map(np.array, zip(*fits, strict=True)))
 
 
 @np.errstate(all="ignore")
