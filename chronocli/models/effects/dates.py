@@ -15,7 +15,7 @@ IN_LIEU = " (observed)"
 _KINDS = 7
 _KIND = 1000  # each kind of recurring date has so many codes
 _MOST_DATES = 60
-_SCORE = 4.0  # standard errors, as some thousand dates are tried
+_SCORE = 4.4  # standard errors, as some thousand dates are tried
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
@@ -59,8 +59,8 @@ def recurring_dates(days: np.ndarray) -> np.ndarray:
         np.where(left < 3, 40 + left, date),
         date // 7 * 7 + weekday,
         month * 35 + date,
-        month * 35 + date // 7 * 7 + weekday,
-        np.where(date > 0, month * 35 + (date - 1) // 7 * 7 + (weekday - 1) % 7, -1),
+        np.where(date < 28, month * 35 + date // 7 * 7 + weekday, -1),
+        np.where((date > 0) & (date < 29), month * 35 + (date - 1) // 7 * 7 + (weekday - 1) % 7, -1),
         np.where(left < 7, month * 35 + weekday, -1),
         np.where(np.isin(after_easter, [-3, -2, -1, 0, 1, 2, 39, 49, 50]), after_easter + 3, -1),
     ]

@@ -125,9 +125,7 @@ def fit_days(readings: Readings, schema: Schema, spacing: int) -> LinearEffects 
     )
     # The top of a smooth season stands out from the weeks around it too, but hardly from the two next to it.
     abrupt = average(np.moveaxis(values - average(_around(values, (-1, 1))), -1, 0)).reshape(daily.shape)
-    dates = telling_dates(
-        days, np.where(names == "", daily.clip(np.fmin(1.5 * abrupt, 0), np.fmax(1.5 * abrupt, 0)), np.nan)
-    )
+    dates = telling_dates(days, np.where(names == "", daily.clip(np.fmin(abrupt, 0), np.fmax(abrupt, 0)), np.nan))
     if not place and not dates:
         return None
     terms = DayTerms(place, tuple(holidays), dates, link.labels[: shape[0]], _to_quietest(values * ordinary))
