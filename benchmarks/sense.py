@@ -204,7 +204,5 @@ if __name__ == "__main__":
     print(f"{'kind':16}{'in 80%':>8}{'in 95%':>8}{'error':>8}{'worst':>8}")
     for name in names or KINDS:
         scores = np.array([judge(name, seed) for seed in range(int(seeds))])
-        print(
-            f"{name:16}{scores[:, 0].mean():8.0%}{scores[:, 1].mean():8.0%}{scores[:, 2].mean():8.2f}{scores[:, 2].max():8.2f}",
-            flush=True,
-        )
+        low, high, error = scores.mean(0)
+        print(f"{name:16}{low:8.0%}{high:8.0%}{error:8.2f}{scores[:, 2].max():8.2f}", flush=True)

@@ -1,7 +1,7 @@
 """What each family of features adds: `python -m pretraining.ablation CORPUS`.
 
 The shipped network is trained on briefly with one family blank. It then forecasts the latest rows of the sources
-that it never learned from. Each figure is the geometric mean of its pinball loss over that of a network with none blank.
+that it never learned from. Each figure is the geometric mean of its pinball loss over that with none blank.
 """
 
 from collections.abc import Iterator
@@ -25,8 +25,10 @@ from pretraining.pool import Pool
 from pretraining.train import Batch, Network, Recipe, pools
 
 # The levels and the timing cannot go, and the regression needs covariates to show its use.
-PARTS = ("volatility.", "regimes.", "lines.", "drift.", "daily.", "weekly.", "yearly.", "cycle.", ".similar.")
-PARTS += (".weekdays.", "_fit.", "special_days.", "analogs.", "backtest.")
+PARTS = (
+    *("volatility.", "regimes.", "lines.", "drift.", "daily.", "weekly.", "yearly.", "cycle.", ".similar."),
+    *(".weekdays.", "_fit.", "special_days.", "analogs.", "backtest."),
+)
 
 
 def held_out(corpus: Path) -> Iterator[Batch]:

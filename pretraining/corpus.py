@@ -26,7 +26,26 @@ from pretraining.synthetic.processes import Random
 
 _SCORED = {"chicago_l_ridership", "ireland_weather"}  # by the benchmark of related series
 _PERIODS = [
-    parse_span(text, "") for text in "1min 5min 10min 15min 30min 1h 1h 3h 1d 1d 1d 1w 1w 1mo 1mo 3mo 1y".split()
+    parse_span(text, "")
+    for text in [
+        "1min",
+        "5min",
+        "10min",
+        "15min",
+        "30min",
+        "1h",
+        "1h",
+        "3h",
+        "1d",
+        "1d",
+        "1d",
+        "1w",
+        "1w",
+        "1mo",
+        "1mo",
+        "3mo",
+        "1y",
+    ]
 ]
 _QUERIES, _ROWS = 1440, 40_000  # of one draw
 

@@ -90,9 +90,9 @@ class Network:
                 adam.param_groups[0]["lr"] = rate
                 adam.step()
                 for name, weight in weights.items():
-                    if name in soaps and weight.grad is not None:
+                    if name in soaps and (gradient := weight.grad) is not None:
                         weight.mul_(1 - rate * recipe.decay).sub_(
-                            soaps[name].direction(weight.grad.nan_to_num(0)), alpha=rate
+                            soaps[name].direction(gradient.nan_to_num(0)), alpha=rate
                         )
                     weight.grad = None
 

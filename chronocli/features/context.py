@@ -74,7 +74,9 @@ def describe(origins: Origins, leads: Leads, units: dict[str, np.ndarray]) -> Co
     # With few trials behind it, the backtest's error says little.
     trials = np.expm1(3 * found.features["grid.backtest.count"] + 3)
     error = np.exp(2 * found.features["grid.backtest.error"] - 1) + 2 / (2 + trials) ** 1.5
-    arrays = {kind: found.stacked(kind).clip(-_LARGEST, _LARGEST).T for kind in KINDS}
+    arrays = {kind: found.stacked(kind).T for kind in KINDS}
+    for array in arrays.values():
+        array.clip(-_LARGEST, _LARGEST, out=array)
     return Context(**arrays, center=center[:, None], error=error.T, **units)
 
 

@@ -43,6 +43,10 @@ class FeatureSet:
         """Features of origins, repeated for their queries."""
         return self.map(lambda array: array.take(origin, -1))
 
+    def blank(self, count: int) -> "FeatureSet":
+        """The same names, with NaN for so many queries."""
+        return self.map(lambda array: np.broadcast_to(np.float32(np.nan), (*array.shape[:-1], count)))
+
     def stacked(self, kind: str) -> np.ndarray:
         """(name, query), in the order of `names`."""
         return np.vstack(list(getattr(self, kind).values()), dtype=np.float32)
@@ -65,11 +69,12 @@ def only_where(applies: np.ndarray, family: Family, origins: Origins, leads: Lea
     kept = applies[leads.origin]
     renumbered = (np.cumsum(applies) - 1)[leads.origin[kept]]
     found = family(origins.take(applies), Leads(renumbered, leads.lead[kept], leads.fitted[kept]))
+    if not kept.any():
+        return found.blank(len(kept))
 
     def among_all(array: np.ndarray) -> np.ndarray:
         whole = np.full((*array.shape[:-1], len(kept)), np.nan, np.float32)
-        if array.size:
-            whole[..., kept] = array
+        whole[..., kept] = array
         return whole
 
     return found.map(among_all)

@@ -1,5 +1,6 @@
 """The same phase of earlier cycles, looked up in readings that keep to no grid."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,7 +43,12 @@ class SeasonalLags:
         value, fitted = _reading_near(q, self.key)
         self.wide, self.level_ratio = q.mean(*wide), q.level_ratio
         self.value = either(value, self.wide)
-        self.fitted_gap = leads.fitted - either(fitted, q.fitted_mean(*wide))
+        self.fitted, self.fitted_gap = leads.fitted, leads.fitted - either(fitted, q.fitted_mean(*wide))
+
+    def of_no_query(self) -> "SeasonalLags":
+        empty = copy(self)
+        vars(empty).update({name: array[..., :0] for name, array in vars(self).items() if name != "ago"})
+        return empty
 
 
 def run_up_patches(o: Origins, period: np.ndarray, depth: int, edges: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from chronocli.series.spans import DAY, HOUR, MINUTE, WEEK, YEAR, Span
 
 YEARS_BACK = 6
 CYCLES_BACK = 12
+ROWS_BACK = 1_000_000  # of one series, before its earliest origin
 PATCHES_BACK = 728  # two years of days
 LONG = 12  # the long view, in context spans
 _EVEN_SPREAD = np.arange(64)[:, None] * 0.618034 % 1  # no cycle lines up with the golden ratio

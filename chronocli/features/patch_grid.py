@@ -1,4 +1,4 @@
-"""The history before each origin as a grid of equal patches, in step with its cycle, so that moments can be compared."""
+"""The history before each origin as a grid of equal patches, in step with its cycle, to compare moments."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -11,7 +11,7 @@ from chronocli.features.context import Context, describe
 from chronocli.features.covariate_inputs import LaggedCovariate, indicator_inputs, known_inputs, moves_since_origin
 from chronocli.features.covariates import ColumnCode, encode
 from chronocli.features.faults import Cleaned, cleaned
-from chronocli.features.origins import Origins, TimeScales, locate
+from chronocli.features.origins import ROWS_BACK, Origins, TimeScales, locate
 from chronocli.features.panel import Panel
 from chronocli.features.regression import CovariateRegression
 from chronocli.features.tokens import Resolution, Tokens, known_tokens, patch_tokens, reading_tokens
@@ -122,6 +122,8 @@ class FeaturePipeline:
         """Groups of whole series: their queries in `order`, each one's series among them, and their rows."""
         asked, firsts, part = np.unique(series[order], return_index=True, return_inverse=True)
         starts, stops = readings.offsets[asked], readings.offsets[asked + 1]
+        if len(asked):
+            starts = np.maximum(starts, np.minimum.reduceat(np.minimum(seen, queries.row)[order], firsts) - ROWS_BACK)
         if len(asked) and not self.known:  # only known covariates are read past the rows asked
             stops = np.maximum.reduceat(np.maximum(queries.row + 1, seen)[order], firsts)
         length = (readings.time[stops - 1] - readings.time[starts]) / _KEY_RANGE

@@ -142,7 +142,7 @@ def _up_to_date(forecaster: Forecaster, history: Readings, queries: Queries, sch
     apart = forecaster.settings.independent and history.series_count > 1
     if apart or len(history) > _MOST_REFRESHED or origin - until < max(0.9 * horizon, (until - start) / 50):
         return forecaster
-    from chronocli.models.fit import refreshed
+    from chronocli.models.refresh import refreshed
 
     return refreshed(forecaster, history.take(history.time <= origin), schema)
 

@@ -80,7 +80,7 @@ class Model:
             history, schema = with_more_closures(history, schema, closed)
         if history is self.history and keep is None:
             return self
-        from chronocli.models.fit import refreshed
+        from chronocli.models.refresh import refreshed
 
         kept = kept_history(history, schema, self.forecaster, keep)
         return dataclasses.replace(

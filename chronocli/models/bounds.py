@@ -4,6 +4,7 @@ import numpy as np
 
 from chronocli.features.faults import Counters
 from chronocli.features.history import NEGATIVE_SHARE, count_between, restarted
+from chronocli.features.origins import ROWS_BACK
 from chronocli.features.summaries import average
 from chronocli.scoring.quantiles import MEDIAN
 from chronocli.series.readings import Queries, Readings
@@ -24,7 +25,10 @@ def shown_bounds(quantiles: np.ndarray, readings: Readings, queries: Queries) ->
     seen = readings.row_after(series, queries.origin)
     bounds, rising = np.array([[-np.inf], [np.inf]]).repeat(len(queries), 1), np.zeros(len(queries), bool)
     asked, part = np.unique(series, return_inverse=True)
-    starts, counts = readings.offsets[asked], np.diff(readings.offsets)[asked]
+    starts = readings.offsets[asked + 1]
+    np.minimum.at(starts, part, seen - ROWS_BACK)
+    starts = np.maximum(starts, readings.offsets[asked])
+    counts = readings.offsets[asked + 1] - starts
     group = np.cumsum(counts) // _ROWS_AT_ONCE
     for each in np.unique(group):
         rows = ranges(starts[group == each], counts[group == each])

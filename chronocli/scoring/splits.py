@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chronocli.series.merge import readings_of
 from chronocli.series.readings import Queries, Readings
 from chronocli.series.spacing import ranges, usual_spacing
 from chronocli.series.spans import Span
 
 LEADS = 8  # training queries that share an origin
 _MOST_ROWS = 1_000_000
-_FEWEST_SERIES = 64  # kept however many rows they have
+_FEWEST_SERIES, _FEWEST_ROWS = 64, 200_000  # kept however many rows that makes
 _CHECKED_HORIZONS = 60  # the longest that the validation or the test split is
 _CHECKED_LEADS = 96
 
@@ -20,6 +21,14 @@ def bounded(readings: Readings, rng: np.random.Generator) -> np.ndarray:
     order = rng.permutation(readings.series_count)
     enough = np.searchsorted(np.cumsum(np.diff(readings.offsets)[order]), _MOST_ROWS) + 1
     return np.sort(order[: max(enough, _FEWEST_SERIES)])
+
+
+def sampled(readings: Readings, series: np.ndarray) -> Readings:
+    """These series, and of a very long one only the latest rows."""
+    counts = np.minimum(np.diff(readings.offsets)[series], max(_MOST_ROWS // len(series), _FEWEST_ROWS))
+    if counts.sum() == len(readings) and len(series) == readings.series_count:
+        return readings
+    return readings_of(readings.take(ranges(readings.offsets[series + 1] - counts, counts)), series)
 
 
 @dataclass(frozen=True)

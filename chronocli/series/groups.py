@@ -17,7 +17,7 @@ HUB_ROWS = 8000  # the latest of each
 
 def labels_of(keys: pd.DataFrame) -> np.ndarray:
     """One text for each series."""
-    return np.array(["\0".join(key) for key in keys.to_numpy(object).tolist()], object)
+    return np.array(["\x1f".join(key) for key in keys.to_numpy(object).tolist()], object)
 
 
 def attributes(readings: Readings, names: tuple[str, ...]) -> dict[str, np.ndarray]:
@@ -44,7 +44,8 @@ def shared_attributes(readings: Readings, static: tuple[str, ...]) -> tuple[str,
 
 
 def lots(labels: Iterable[str]) -> list[int]:
-    return [zlib.crc32(label.encode(errors="replace")) for label in labels]
+    """A number for each series' ids, be they joined as labels or as in a survey of Parquet files."""
+    return [zlib.crc32(label.replace("\x1f", "\0").encode(errors="replace")) for label in labels]
 
 
 def by_lot(keys: pd.DataFrame) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A regression for any synthetic series, with the errors of one that `train` fits: to the clock, and often to a column."""
+"""A regression for any synthetic series, with the errors of one that `train` fits to the clock and a column."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ _HARMONICS = 10  # of the day
 
 
 def with_fitted_regression(random: Random, timeline: Timeline, values: np.ndarray, learned: np.ndarray) -> Drawn:
-    """The series, which a column may now move, and its regression. That sees only the rows `learned`, which go unasked."""
+    """The series, which a column may now move, and its regression. That sees only the unasked rows `learned`."""
     usual = _usual_week(timeline, values, learned)
     if timeline.spacing < DAY and random.chance(0.6):
         return values, usual

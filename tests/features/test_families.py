@@ -55,4 +55,4 @@ def test_the_record_shows_at_which_hours_the_regression_matters():
     origins, leads, in_own_units = last_day(values, daily(HOURS, 0, 4) + column)
     each = partial(np.full, len(origins))
     lags = SeasonalLags(origins, leads, Cycle(each(DAY), 21, each(HOUR), each(DAY)))
-    assert in_own_units(regression_record(leads, lags))[0] == pytest.approx(values[-24:], abs=0.5)
+    assert in_own_units(regression_record(lags))[0] == pytest.approx(values[-24:], abs=0.5)

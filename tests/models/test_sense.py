@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchmarks.sense import judge
-from chronocli.models.fit import refreshed
+from chronocli.models.refresh import refreshed
 from chronocli.scoring.quantiles import MEDIAN
 from chronocli.series.spans import DAY, HOUR, MINUTE, YEAR
 from tests.synthetic import after, coverage, daily, forecast, noise, readings_of, rolling, schema_of, times, train

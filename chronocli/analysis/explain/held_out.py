@@ -9,8 +9,7 @@ from chronocli.forecasting.model import Model
 from chronocli.models.forecaster import Forecaster
 from chronocli.scoring.breakdown import Scored
 from chronocli.scoring.metrics import Predictions, outcomes_of
-from chronocli.scoring.splits import Sampler, bounded
-from chronocli.series.merge import readings_of
+from chronocli.scoring.splits import Sampler, bounded, sampled
 from chronocli.series.readings import Readings
 from chronocli.series.side_tables import without_closures
 
@@ -30,7 +29,7 @@ def hold_out(model: Model, readings: Readings) -> HeldOut | None:
     schema, forecaster, readings = model.schema, model.held_out, without_closures(readings)
     assert forecaster
     rng, cutoff = np.random.default_rng(forecaster.settings.seed), forecaster.learned[1]
-    sample = readings_of(readings, bounded(readings, rng))
+    sample = sampled(readings, bounded(readings, rng))
     if not (np.isfinite(sample.value) & (sample.time > cutoff)).any():
         return None
     queries = Sampler(sample, forecaster.horizon, rng).rolling(QUERIES, cutoff, int(sample.time.max()))

@@ -63,12 +63,16 @@ def _seasonal(
 ) -> FeatureSet:
     cycle = cycle_of(o)
     lags = SeasonalLags(o, leads, cycle)
-    found = _usual_values(lags) | _with_regression(lags) | _surprises(o, cycle).for_each(leads.origin)
+
+    def if_regressed(family: Callable[[SeasonalLags], FeatureSet]) -> FeatureSet:
+        return family(lags) if o.history.has_regression else family(lags.of_no_query()).blank(len(leads.lead))
+
+    found = _usual_values(lags) | if_regressed(_with_regression) | _surprises(o, cycle).for_each(leads.origin)
     found |= similar_seasons(o, leads, cycle, lags).under("similar")
     if weekdays:
         found |= similar_weekdays(o, leads, lags).under("weekdays")
     if record:
-        found |= regression_record(leads, lags).under("record")
+        found |= if_regressed(regression_record).under("record")
     return found | _grown(lags) if growth else found
 
 

@@ -51,13 +51,13 @@ def _by_record(lags: SeasonalLags) -> FeatureSet:
     return found
 
 
-def regression_record(leads: Leads, lags: SeasonalLags) -> FeatureSet:
+def regression_record(lags: SeasonalLags) -> FeatureSet:
     """How far this phase has followed the covariate regression: in value, in its step, and in proportion."""
-    fitted, height = leads.fitted - lags.fitted_gap, lags.level_ratio + 0.1
-    found = _regressed(lags.value, fitted, leads.fitted).under("value")
+    fitted, height = lags.fitted - lags.fitted_gap, lags.level_ratio + 0.1
+    found = _regressed(lags.value, fitted, lags.fitted).under("value")
     step = lags.origin_fitted_rise - lags.fitted_gap
     found |= _regressed(lags.value - lags.at_origin, step, 0, lags.last).under("step")
-    scaled = (lags.value + height) * ((leads.fitted + height) / np.maximum(fitted + height, 0.1)).clip(0.2, 5) - height
+    scaled = (lags.value + height) * ((lags.fitted + height) / np.maximum(fitted + height, 0.1)).clip(0.2, 5) - height
     typical = median(scaled)
     return found | FeatureSet({"scaled": typical}, features={"scatter": scatter(scaled, typical, 0.75**lags.ago)})
 

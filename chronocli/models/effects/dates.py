@@ -20,7 +20,7 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 
 
 def holidays_of(place: str, first: int, last: int) -> tuple[np.ndarray, np.ndarray]:
-    """The days and names of the holidays near these days. One that is not on its own date, such as a day off in lieu, is marked."""
+    """The days and names of the holidays near these days. A day off in lieu of one is marked."""
     days, names = holidays_between(place, (first - 20) * DAY, (last + 20) * DAY)
     return days, np.array(
         [re.sub(r"\s*\((?!estimated).*", IN_LIEU, name.split(";")[0]).replace(" (estimated)", "") for name in names],

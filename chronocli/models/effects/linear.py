@@ -155,7 +155,7 @@ def levels_of(sample: Readings, schema: Schema) -> dict[str, np.ndarray]:
 def fit_against_neighbours(
     name: str, sample: Readings, schema: Schema, terms: Terms, link: Link, window: int, phase: np.ndarray, hurdle: float
 ) -> tuple[LinearEffects | None, float]:
-    """Effects from how rows differ from the `window` around them and from their `phase`; and the fit's mean log error."""
+    """Effects from how rows differ from the `window` around them and from their `phase`; and their log error."""
     rows, series = np.arange(len(sample)), sample.series
     table = np.column_stack([terms.bind(sample)[1](rows), link.transformed(sample)])
     low, high = (

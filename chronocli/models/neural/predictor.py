@@ -51,8 +51,8 @@ class NeuralPredictor:
             return batch.query, context.loc[:, None] + context.scale[:, None] * local, batch.blank
 
         answers, blank = np.full((len(queries), len(LEVELS)), np.nan), np.zeros(len(queries))
-        for query, answers[query], blank[query] in self.each_batch(readings, queries, answer):  # noqa: B020
-            pass
+        for query, found, share in self.each_batch(readings, queries, answer):
+            answers[query], blank[query] = found, share
         if len(unsure := np.flatnonzero(blank)):
             answers[unsure] = self._with_blanks(readings, queries.take(unsure), answers[unsure], blank[unsure, None])
         return answers

@@ -27,7 +27,7 @@ def drifted(periods: Array, drift: Array, span: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class TimeEncoding:
-    """Which encoding a model uses, where its waves start, the span of time that it learned from, and what it learned."""
+    """Which encoding a model uses, where its waves start, the time that it learned from, and what it learned."""
 
     kind: str
     periods: tuple[int, ...]

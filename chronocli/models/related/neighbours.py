@@ -39,6 +39,8 @@ class Neighbours:
     usual_weight = 0.8
 
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal:
+        if readings.series_count < 2:
+            return Proposal.none()
         series = readings.series_of(queries.row)
         at, shared = distinct_pairs(series, queries.origin)
         read, start, stop = read_by(readings, series[at], queries.origin[at])

@@ -59,6 +59,8 @@ class Siblings:
         return max(cycle, self.scales.cycle, 8 * spacing)
 
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal:
+        if readings.series_count < 2:
+            return Proposal.none()
         series = readings.series_of(queries.row)
         at, shared = distinct_pairs(series, queries.origin)
         read, start, stop = read_by(readings, series[at], queries.origin[at])
@@ -195,7 +197,7 @@ def _followed(
     among: np.ndarray,
     near: np.ndarray,
 ) -> np.ndarray:
-    """(query, level). `own` is (anchor, young) and `theirs` (anchor, young, donor); `each` is each query's young series."""
+    """(query, level). `own` is (anchor, young), `theirs` (anchor, young, donor), and `each` a query's young one."""
     recency = 0.75 ** np.arange(len(own))[:, None]
     level, levels = average(own, recency), average(theirs + 0 * own[..., None], recency[..., None])
     in_proportion = ((levels >= 0) | ~fit).all(1) & (level >= 0)

@@ -35,9 +35,10 @@ class Variables:
             return name.casefold() in _NAMES or (few and left.var() < (1 - _EXPLAINED) * level.var())
 
         columns = tuple(filter(names_variables, read.keys))
-        groups = pd.Series(read.value).groupby(labels_of(read.keys[list(columns)])[read.series])
-        names = tuple(groups.size().nlargest(_MOST).index)
-        return Variables(columns, names, np.array([_units(groups.get_group(name).to_numpy()) for name in names]))
+        codes, labels = pd.factorize(labels_of(read.keys[list(columns)]))
+        counts = np.bincount(variable := codes[read.series])
+        kept = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST)]
+        return Variables(columns, tuple(labels[kept]), np.array([_units(read.value[variable == each]) for each in kept]))
 
     def index(self, readings: Readings) -> "Subjects":
         variable = pd.Index(self.names).get_indexer(labels_of(readings.keys[list(self.columns)]))
