@@ -99,9 +99,9 @@ class RegressionWithErrors:
     """The covariates' effects, with the pretrained network forecasting what they leave. It can extrapolate."""
 
     effects: LinearEffects
+    usual_weight: float
 
     name = "pooled regression"
-    usual_weight = 0.3
 
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal:
         assert isinstance(self.effects.terms, Slopes)
@@ -158,7 +158,8 @@ def fit_slopes(
         for link in links[int(links[0].unit.all()) :]
     ]
     effects = min(fits, key=lambda fit: fit[1])[0]
-    return RegressionWithErrors(effects) if effects else None
+    # With one series there is nothing to pool, and the network's own regression knows the time of day better.
+    return RegressionWithErrors(effects, 0.3 * (sample.series_count > 1)) if effects else None
 
 
 def _fit(

@@ -72,7 +72,7 @@ def fit_network(
     trainer = _Trainer(rows, tokens, settings, rng, _ENOUGH_BOOST if enough and not tokens else 1, fixed_time)
     held_out, losses = trainer.learn(start, steps, lambda share: progress(0.3 + 0.5 * share))
     # Only the adapters see the covariates whole. Of a series' own past, little is left for them to learn.
-    usual = 0.25 if not enough else 0.55 if early.known or early.indicators else 0.35
+    usual = 0.25 if not enough else 0.7 if early.known or early.indicators else 0.45
     held_out = replace(held_out, weight=trainer.weight_of(held_out, usual))
     return NeuralFit(held_out, replace(trainer.learn_the_rest(held_out, losses), pipeline=final), losses)
 

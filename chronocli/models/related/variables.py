@@ -38,7 +38,9 @@ class Variables:
         codes, labels = pd.factorize(labels_of(read.keys[list(columns)]))
         counts = np.bincount(variable := codes[read.series])
         kept = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), _MOST)]
-        return Variables(columns, tuple(labels[kept]), np.array([_units(read.value[variable == each]) for each in kept]))
+        return Variables(
+            columns, tuple(labels[kept]), np.array([_units(read.value[variable == each]) for each in kept])
+        )
 
     def index(self, readings: Readings) -> "Subjects":
         variable = pd.Index(self.names).get_indexer(labels_of(readings.keys[list(self.columns)]))
