@@ -106,7 +106,7 @@ def _target(values: np.ndarray, firsts: np.ndarray, train: np.ndarray) -> tuple[
     return scaled, round(min(curve, 0.6), 3)
 
 
-_ROWS = 16_000
+_ROWS = 14_000
 _TRIAL_ROWS, _TRIAL_PENALTY = 4000, 5.0
 _OLDEST_SHARE = 0.5  # of the latest row's weight
 

@@ -47,9 +47,12 @@ class Stage(Protocol):
 
     @property
     def usual_weight(self) -> float:
-        """Its weight where validation says little."""
+        """Its weight where validation says little. With none, it is not tried unless it is needed."""
 
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal: ...
+
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        """Whether it may overrule the network on any of these queries, even with no weight."""
 
     def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries] | None:
         """Validation queries that stage the situation that it is for, if the usual ones seldom meet it."""

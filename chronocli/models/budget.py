@@ -25,6 +25,9 @@ class OtherNetwork:
     def propose(self, zero_shot: Predictor, readings: Readings, queries: Queries, so_far: np.ndarray) -> Proposal:
         return Proposal(np.arange(len(queries)), self.network.predict(readings, queries), np.ones(len(queries)))
 
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        return False
+
     def trial(self, readings: Readings, split: Split) -> None:
         return None
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -26,7 +27,7 @@ from chronocli.series.side_tables import without_closures
 from chronocli.series.spans import Span, parse_span
 from chronocli.settings import ModelSettings
 
-_VALIDATION_QUERIES, _TEST_QUERIES, _TRAIN_QUERIES = 3000, 4000, 1000
+_VALIDATION_QUERIES, _TEST_QUERIES, _TRAIN_QUERIES = 2000, 2600, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +77,21 @@ def fit_forecaster(
     learned = split.start, split.validation_end, sample.series_count
     held_out = Forecaster(settings, first.held_out, effects, given_bounds=given, learned=learned)
     asked = sampler.rolling(_VALIDATION_QUERIES, split.train_end, split.validation_end)
-    held_out, answers = validated(held_out, stages, removed, sample, asked, split)
-    report(0.9)
-
-    checks = _checks(held_out, sample, sampler, split, Predictions(asked, answers))
+    # The last learning needs torch, and scoring needs NumPy, so they run side by side.
+    with ThreadPoolExecutor(1) as pool:
+        finals = pool.submit(lambda: [each.final() for each in (first, *others)])
+        held_out, answers = validated(held_out, stages, removed, sample, asked, split)
+        report(0.9)
+        checks = _checks(held_out, sample, sampler, split, Predictions(asked, answers))
+    network, *further = finals.result()
     shift = readings.offsets[chosen + 1] - sample.offsets[1:]  # from the sample's rows to those of the whole file
     for name, check in checks.items():
         rows = check.queries.row + shift[sample.series_of(check.queries.row)]
         checks[name] = Predictions(Queries(rows, check.queries.origin), check.quantiles).scorable(readings)
     weighed = list(held_out.stages)
-    for number, each in enumerate(others):
-        weighed[number] = OtherNetwork(each.final, stages[number].usual_weight), weighed[number][1]
-    final = with_cheap_parts(replace(held_out, network=first.final, stages=tuple(weighed)), sampler.read, schema)
+    for number, each in enumerate(further):
+        weighed[number] = OtherNetwork(each, stages[number].usual_weight), weighed[number][1]
+    final = with_cheap_parts(replace(held_out, network=network, stages=tuple(weighed)), sampler.read, schema)
     report(1.0)
     return Fit(final, held_out, checks, first.losses)
 
@@ -117,6 +121,6 @@ def _further_networks(
     for each in further_settings(settings, int(first.losses[-1]["step"])):
         if (now := time.monotonic()) + 1.5 * took > deadline:
             return
-        start = plan(readings, train, schema, first.final.pipeline.scales.horizon, each)
+        start = plan(readings, train, schema, first.held_out.pipeline.scales.horizon, each)
         yield fit_network(start, readings, split, each, lambda share: None, fixed_time=False)
         took = time.monotonic() - now

@@ -49,8 +49,9 @@ class Forecaster:
         removed = Removed.of(readings, self.effects)
         quantiles = self.network.predict(removed.readings, queries)
         for stage, weight in self.stages:
-            proposal = stage.propose(self.network.zero_shot(), removed.readings, queries, quantiles)
-            quantiles = proposal.blended(quantiles, weight)
+            if weight or stage.is_needed(removed.readings, queries, quantiles):
+                proposal = stage.propose(self.network.zero_shot(), removed.readings, queries, quantiles)
+                quantiles = proposal.blended(quantiles, weight)
         return self.calibrated(removed.restored(quantiles, queries.row), readings, queries)
 
     def calibrated(self, quantiles: np.ndarray, readings: Readings, queries: Queries) -> np.ndarray:

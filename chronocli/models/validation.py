@@ -20,6 +20,9 @@ def validated(
     network, plain = forecaster.network, removed.readings
     horizon, quantiles = network.pipeline.scales.usual_horizon, network.predict(plain, asked)
     for stage in stages:
+        if not stage.usual_weight and not stage.is_needed(plain, asked, quantiles):
+            forecaster = replace(forecaster, stages=(*forecaster.stages, (stage, 0.0)))
+            continue
         tried = quantiles, stage.propose(network.zero_shot(), plain, asked, quantiles), asked
         proposal = tried[1]
         if readings.series_count > 1 and (trial := stage.trial(plain, split)):

@@ -109,14 +109,24 @@ class RegressionWithErrors:
         which = np.flatnonzero(~np.isnan(encode(codes, readings.columns, queries.row)).any(1))
         if not len(which):
             return Proposal.none()
-        removed, rows, outside = Removed.of(readings, [self.effects]), queries.row[which], np.zeros(len(which))
-        for code in (code for code in codes if not code.kinds):
-            values = readings.columns[code.name].to_numpy(float)[rows]
-            outside = np.maximum(outside, np.abs(values - values.clip(code.low, code.high)) / code.scale)
+        removed, rows = Removed.of(readings, [self.effects]), queries.row[which]
+        outside = self._outside(readings, rows)
         found = removed.restored(zero_shot.predict(removed.readings, queries.take(which)), rows)
         return Proposal(
             which, found, np.where(outside > 0.5, np.inf, 1 + 40 * outside)
         )  # the network's inputs are clipped
+
+    def _outside(self, readings: Readings, rows: np.ndarray) -> np.ndarray:
+        """How many spreads beyond the range of training each row's furthest covariate lies."""
+        assert isinstance(self.effects.terms, Slopes)
+        outside = np.zeros(len(rows))
+        for code in (code for code in self.effects.terms.codes if not code.kinds and code.name in readings.columns):
+            values = readings.columns[code.name].to_numpy(float)[rows]
+            outside = np.fmax(outside, np.abs(values - values.clip(code.low, code.high)) / code.scale)
+        return outside
+
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        return bool((self._outside(readings, queries.row) > 0.5).any())
 
     def trial(self, readings: Readings, split: Split) -> None:
         return None

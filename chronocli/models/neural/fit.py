@@ -23,7 +23,7 @@ _TRAIN, _VALIDATION, _TEST = range(3)
 _FEWEST_CASES = 300  # with fewer, adapters learn the noise and the pretrained network alone does better
 _ENOUGH_CASES, _ENOUGH_HORIZONS = 4000, 80  # many rows from only a few horizons still teach just those few
 _ENOUGH_BOOST = 2.5  # of the learning rate
-_LATE_QUERIES = 2500  # for validation, and for test
+_LATE_QUERIES = 1700  # for validation, and for test
 _CHECKS = 4
 _NOISE = 0.05  # a validation loss this much above the least says nothing
 _MOST_LATE_STEPS = 300
@@ -33,7 +33,7 @@ _LATE_SHARE = 0.4  # of the last learning's queries come from the validation and
 @dataclass(frozen=True, eq=False)
 class NeuralFit:
     held_out: NeuralPredictor  # has learned from the train split alone
-    final: NeuralPredictor
+    final: Callable[[], NeuralPredictor]  # learns from the other splits too
     losses: Losses
 
 
@@ -56,7 +56,7 @@ def fit_network(
         early, final = (replace(pipeline, regression=each) for each in fits)
     start, rows, tokens = replace(start, pipeline=early), Rows(), Rows()
     if steps or not start.pretrained:
-        count = 4000 + 80 * steps if start.pretrained else 160 * steps  # learning from nothing takes more
+        count = 3000 + 70 * steps if start.pretrained else 160 * steps  # learning from nothing takes more
         asked = [sampler.random(int(np.clip(count, 2000, 60_000)), split.train_end)]
         asked.append(sampler.rolling(_LATE_QUERIES, split.train_end, split.validation_end))
         asked.append(sampler.rolling(_LATE_QUERIES, split.validation_end, split.end))
@@ -64,7 +64,7 @@ def fit_network(
     if not rows or not np.isin([_TRAIN, _VALIDATION], rows["split"][rows["weight"] > 0]).all():
         if not start.pretrained:
             raise DataError("There are too few readings to learn from nothing. Leave out --no-prior and --no-history.")
-        return NeuralFit(start, replace(start, pipeline=final), [])
+        return NeuralFit(start, lambda: replace(start, pipeline=final), [])
     progress(0.3)
     enough = cases >= _ENOUGH_CASES and split.train_end - split.start >= _ENOUGH_HORIZONS * early.scales.usual_horizon
     start = replace(start, adapters=start.adapters or _new_adapters(start, settings, rows, tokens, rng))
@@ -74,7 +74,7 @@ def fit_network(
     # Only the adapters see the covariates whole. Of a series' own past, little is left for them to learn.
     usual = 0.25 if not enough else 0.7 if early.known or early.indicators else 0.45
     held_out = replace(held_out, weight=trainer.weight_of(held_out, usual))
-    return NeuralFit(held_out, replace(trainer.learn_the_rest(held_out, losses), pipeline=final), losses)
+    return NeuralFit(held_out, lambda: replace(trainer.learn_the_rest(held_out, losses), pipeline=final), losses)
 
 
 def _usual_steps(network: NeuralPredictor, cases: float) -> int:
@@ -169,7 +169,7 @@ class _Trainer:
         """Goes on from the weights that were kept, with the validation and test splits too."""
         late = self.rows["split"] != _TRAIN
         step, learned = self._learner(kept, np.where(late, _LATE_SHARE / late.sum(), (1 - _LATE_SHARE) / (~late).sum()))
-        steps = min(int(_kept_step(losses)), _MOST_LATE_STEPS) if losses else 0
+        steps = min(round(0.7 * _kept_step(losses)), _MOST_LATE_STEPS) if losses else 0
         for done in range(steps):
             step(min((done + 1) / 5, 1) * 0.8 * (1 - 0.9 * done / steps))
         return learned()

@@ -1,5 +1,7 @@
 """The training step of the adapters, their time encoding and their sequence encoder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -41,9 +43,8 @@ class Learner:
     ) -> None:
         assert start.adapters
         self.start, self.adapters, self.settings, self.rng = start, start.adapters, settings, rng
-        self.device = chosen_device(
-            settings.device, settings.arch != "mlp" or settings.hidden * settings.members > 1024
-        )
+        self.large = settings.arch != "mlp" or settings.hidden * settings.members > 1024
+        self.device = chosen_device(settings.device, self.large)
         self.rows, self.tokens = (
             {name: self._tensor(array) for name, array in each.items()} for each in (rows, tokens)
         )
@@ -74,6 +75,20 @@ class Learner:
 
     def step(self, which: np.ndarray, lr_factor: float, lr_boost: float) -> float:
         """One step at this share of the peak learning rate. Gives its loss."""
+        with self._threads():
+            return self._step(which, lr_factor, lr_boost)
+
+    @contextmanager
+    def _threads(self) -> Iterator[None]:
+        """A small network's operations take less time than waking a second thread does."""
+        usual = torch.get_num_threads()
+        torch.set_num_threads(usual if self.large else 1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+    def _step(self, which: np.ndarray, lr_factor: float, lr_boost: float) -> float:
         loss, weights = self._loss(which), list(self.weights.values())
         gradients = [each.contiguous() for each in torch.autograd.grad(loss, weights, materialize_grads=True)]
         self.steps += 1

@@ -52,6 +52,9 @@ class Cohort:
             found[at : at + _AT_ONCE] = self.variables.natural(standard, variable[:, None])
         return Proposal(which, found, precision_odds(so_far[which], found).clip(1))
 
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        return bool(np.isnan(so_far[:, 0]).any())
+
     def trial(self, readings: Readings, split: Split) -> None:
         return None
 

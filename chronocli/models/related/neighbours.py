@@ -23,6 +23,7 @@ from chronocli.series.groups import (
     with_blank_rows,
 )
 from chronocli.series.readings import Queries, Readings
+from chronocli.series.spacing import last_read
 from chronocli.series.spans import DAY, WEEK, YEAR
 
 _FEWEST_ROWS, _ROWS, _SCREENED_ROWS = 24, 2000, 600  # of the late series
@@ -64,8 +65,13 @@ class Neighbours:
         middle = shared_part[:, [MEDIAN]] + rest[:, [MEDIAN]]
         return Proposal(which, middle + added_errors(*map(offsets_of_levels, (shared_part, rest))), np.ones(len(which)))
 
-    def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries]:
-        """Some series fall silent for half a horizon, each at its own moment."""
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        return False
+
+    def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries] | None:
+        """Some series fall silent for half a horizon. A file with none late is spared the time."""
+        if np.ptp(last_read(readings)) < self.scales.spacing:
+            return None
         series, horizon = by_lot(readings.keys)[: min(readings.series_count // 2, 8)], self.scales.usual_horizon
         room = max(split.validation_end - split.train_end - horizon, 0)
         value, asked, origins = readings.value.copy(), [np.zeros(0, int)], [np.zeros(0, int)]

@@ -98,8 +98,13 @@ class Siblings:
         odds = (2 - maturity) / (1 + 8 * maturity**2) * 6 / (3 + (stop - start).clip(max=30))[shared[which]]
         return Proposal(which, found, odds * precision_odds(so_far[which], found) ** 1.5)
 
-    def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries]:
-        """Some series lose all but their last few readings."""
+    def is_needed(self, readings: Readings, queries: Queries, so_far: np.ndarray) -> bool:
+        return bool(np.isnan(so_far[:, 0]).any())
+
+    def trial(self, readings: Readings, split: Split) -> tuple[Readings, Queries] | None:
+        """Some series lose all but their last few readings. A file in which all began together is spared the time."""
+        if np.ptp(readings.time[readings.offsets[:-1].clip(max=len(readings) - 1)]) < 2 * self.scales.usual_horizon:
+            return None
         series = by_lot(readings.keys)[: min(-(-readings.series_count // 4), 32)]
         ends = readings.row_after(series, np.full(len(series), split.train_end))
         value, asked = readings.value.copy(), []
