@@ -144,7 +144,7 @@ def locate(
     origins = _view(history, scales, *(part[firsts] for part in (series, cutoff, spacing, horizon * 3**triplings)))
     each = origins.take(shared)
     units = {"loc": each.loc + history.zero[series], "scale": each.scale, "horizons_ahead": lead / horizon}
-    units["overreach"] = np.maximum(lead / furthest, 1) * 1.2**triplings
+    units["overreach"] = np.maximum(lead / furthest, 1) * 1.3**triplings
     return origins, Leads(shared, told, each.local_fitted(fitted)), units
 
 

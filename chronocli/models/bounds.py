@@ -15,7 +15,7 @@ _TIME_AT_BOUND = 0.02
 _CONSTANT = 50  # equal readings make a constant
 _RISES = 25  # with no fall make a running total; a third as many do if it also rests
 _NOISE_ROWS = 300
-_ODDS_FOR_FLOOR = 2.0  # as a logarithm; most series that have never been negative cannot be
+_ODDS_FOR_FLOOR = 2.0  # as a logarithm; most that have never been negative cannot be, unless they head there
 _ROWS_AT_ONCE = 1_000_000
 
 
@@ -75,7 +75,7 @@ def _shown(
     )
     unsure = np.flatnonzero(positive & ~sits_at_zero & in_doubt)
     for some in np.array_split(unsure, len(unsure) // 4096 + 1):
-        positive[some] = _noise_shrinks(values, start[some], cutoff[some]) > -_ODDS_FOR_FLOOR
+        positive[some] = _odds_for_floor(values, start[some], cutoff[some]) > 0
     floor = np.where(positive, np.maximum(floor, 0), floor)
     rising = (falls == 0) | counters.restarts(start, cutoff)
     rising &= (rises >= _RISES) | (3 * rises >= _RISES) & (count - rises - falls > 3)
@@ -83,8 +83,8 @@ def _shown(
     return floor, np.where(rising, np.inf, np.maximum(ceiling, floor)), rising
 
 
-def _noise_shrinks(values: np.ndarray, start: np.ndarray, cutoff: np.ndarray) -> np.ndarray:
-    """The log-likelihood ratio of noise that grows with the root of the level, as a count's does, to even noise."""
+def _odds_for_floor(values: np.ndarray, start: np.ndarray, cutoff: np.ndarray) -> np.ndarray:
+    """The log odds of noise that grows with the root of the level, as a count's does, to even noise."""
     rows = cutoff - 1 - np.arange(_NOISE_ROWS)[:, None]
     latest = np.where(rows >= start, values[rows.clip(0)].clip(0), np.nan)
     level = (latest[2:] + latest[1:-1] + latest[:-2]) / 3
@@ -92,7 +92,8 @@ def _noise_shrinks(values: np.ndarray, start: np.ndarray, cutoff: np.ndarray) ->
     noise = np.minimum(noise, 8 * average(noise)) + 1e-9 * average(level)  # a straight line has even noise
     root = np.sqrt(level + 0.01 * average(level))
     each = np.log(average(noise) / average(noise / root)) - average(np.log(root))
-    return np.nan_to_num(each * (~np.isnan(noise)).sum(0))
+    heading_down = (level[0] < 0.4 * average(level)) & (average(noise) < 0.2 * average(level))
+    return np.nan_to_num(each * (~np.isnan(noise)).sum(0)) + np.where(heading_down, -0.5, _ODDS_FOR_FLOOR)
 
 
 def _record(

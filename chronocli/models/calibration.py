@@ -41,7 +41,16 @@ def followed_widths(widths: np.ndarray, quantiles: np.ndarray, truth: np.ndarray
     if not (needed := _needed(quantiles, truth)).size:
         return widths
     step = ((needed > 1).mean(1) - (1 - _INTERVALS)) / _MISS_SLOPES
-    return (widths + step.clip(max=1.5) * cases / (cases + _CASES)).clip(-0.7, 1.1)
+    return (widths + step.clip(max=1.5) * cases / (cases + _CASES)).clip(-0.7, 1.6)
+
+
+def caught_up(widths: np.ndarray, quantiles: np.ndarray, truth: np.ndarray, horizons_ago: np.ndarray) -> np.ndarray:
+    """`widths`, changed at once if the intervals were far off in each of the last three horizons."""
+    needed = [_needed(quantiles[horizons_ago == ago], truth[horizons_ago == ago])[0] for ago in range(3)]
+    if min(map(len, needed)) < 10:
+        return widths
+    factors = np.log([np.quantile(each, _INTERVALS[0]) + 1e-3 for each in needed])
+    return (widths + np.median(factors) * (factors.min() > 0.2 or factors.max() < -0.4)).clip(-0.7, 1.6)
 
 
 def widened(quantiles: np.ndarray, widths: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ import numpy as np
 from chronocli.errors import DataError, UsageError
 from chronocli.models.base import Stage
 from chronocli.models.budget import OtherNetwork, further_settings
+from chronocli.models.calibration import caught_up
 from chronocli.models.effects.linear import Removed
 from chronocli.models.forecaster import Forecaster
 from chronocli.models.neural.fit import Losses, NeuralFit, fit_network
@@ -88,10 +89,17 @@ def fit_forecaster(
     for name, check in checks.items():
         rows = check.queries.row + shift[sample.series_of(check.queries.row)]
         checks[name] = Predictions(Queries(rows, check.queries.origin), check.quantiles).scorable(readings)
-    weighed = list(held_out.stages)
+    test = checks["test"]
+    ago = (split.end - readings.time[test.queries.row]) // network.pipeline.scales.usual_horizon
+    widths, weighed = (
+        caught_up(held_out.widths, test.quantiles, readings.value[test.queries.row], ago),
+        list(held_out.stages),
+    )
     for number, each in enumerate(further):
         weighed[number] = OtherNetwork(each, stages[number].usual_weight), weighed[number][1]
-    final = with_cheap_parts(replace(held_out, network=network, stages=tuple(weighed)), sampler.read, schema)
+    final = with_cheap_parts(
+        replace(held_out, network=network, stages=tuple(weighed), widths=widths), sampler.read, schema
+    )
     report(1.0)
     return Fit(final, held_out, checks, first.losses)
 

@@ -8,7 +8,7 @@ from chronocli.features.origins import TimeScales
 from chronocli.features.regression_fit import fit_regressions
 from chronocli.models.base import Stage
 from chronocli.models.budget import OtherNetwork
-from chronocli.models.calibration import effective_n, followed_widths
+from chronocli.models.calibration import caught_up, effective_n, followed_widths
 from chronocli.models.effects.covariates import fit_rare_values, fit_slopes
 from chronocli.models.effects.days import fit_days
 from chronocli.models.effects.linear import LinearEffects, Removed
@@ -18,6 +18,7 @@ from chronocli.models.neural.predictor import NeuralPredictor
 from chronocli.models.related.cohort import fit_cohort
 from chronocli.models.related.neighbours import Neighbours
 from chronocli.models.related.siblings import fit_siblings
+from chronocli.models.straight_line import MOST_READINGS, StraightLine
 from chronocli.scoring.splits import Sampler, bounded, sampled
 from chronocli.series.readings import Readings
 from chronocli.series.schema import Schema
@@ -38,11 +39,14 @@ def refreshed(forecaster: Forecaster, readings: Readings, schema: Schema) -> For
         return forecaster
     sample, horizon = sampled(readings, bounded(readings, rng)), scales.usual_horizon
     sampler = Sampler(sample, forecaster.horizon, rng)
-    asked = sampler.rolling(_QUERIES, max(until, latest - _RECENT_HORIZONS * horizon), latest)
-    cases = effective_n(sample.time[asked.row], sample.series_of(asked.row), horizon) * min(
-        (latest - until) / horizon, 1
+    asked = sampler.rolling(
+        _QUERIES, int(np.clip(until, latest - _RECENT_HORIZONS * horizon, latest - 3 * horizon)), latest
     )
-    widths = followed_widths(forecaster.widths, forecaster.predict(sample, asked), sample.value[asked.row], cases)
+    answers, truth, time = forecaster.predict(sample, asked), sample.value[asked.row], sample.time[asked.row]
+    new = time > until
+    cases = effective_n(time[new], sample.series_of(asked.row[new]), horizon) * min((latest - until) / horizon, 1)
+    widths = followed_widths(forecaster.widths, answers[new], truth[new], cases)
+    widths = caught_up(widths, answers, truth, (latest - time) // horizon)
     forecaster = replace(forecaster, widths=widths, learned=(start, latest, series))
     # A fit to fewer series, or to a shorter history, would forget what the others taught.
     long_enough = np.ptp(sampler.read.time) >= 0.8 * min(until - start, int(scales.memory(np.array(scales.spacing))))
@@ -86,7 +90,10 @@ def fit_stages(readings: Readings, schema: Schema, network: NeuralPredictor, set
         return []
     scales = network.pipeline.scales
     slopes = fit_slopes(readings, schema, scales, network.pipeline.known, settings.independent)
-    found: list[Stage | None] = [slopes]
+    found: list[Stage | None] = [
+        StraightLine() if np.diff(readings.offsets).min() < 2 * MOST_READINGS else None,
+        slopes,
+    ]
     if not settings.independent:
         found.append(fit_cohort(readings, schema, scales.usual_horizon))
         found += [fit_siblings(readings, schema, scales, slopes.effects if slopes else None), Neighbours(scales)]

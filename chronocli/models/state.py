@@ -26,6 +26,7 @@ from chronocli.models.related.cohort import Cohort
 from chronocli.models.related.neighbours import Neighbours
 from chronocli.models.related.siblings import Siblings
 from chronocli.models.related.variables import Variables
+from chronocli.models.straight_line import StraightLine
 from chronocli.series.spans import Span
 from chronocli.settings import ModelSettings
 
@@ -35,7 +36,7 @@ _KINDS = {
         *(Forecaster, ModelSettings, NeuralPredictor, Adapters, TimeEncoding, Span),
         *(FeaturePipeline, TimeScales, ColumnCode, LaggedCovariate, CovariateRegression, Resolution),
         *(LinearEffects, Link, PooledWeights, Level, RareValues, Slopes, DayTerms, PeriodTerms),
-        *(RegressionWithErrors, OtherNetwork, Cohort, Siblings, Neighbours, Variables),
+        *(RegressionWithErrors, OtherNetwork, Cohort, Siblings, Neighbours, Variables, StraightLine),
     )
 }
 

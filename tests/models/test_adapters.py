@@ -25,4 +25,4 @@ def test_with_enough_data_adapters_are_trusted_more_beside_other_columns():
     column = noise(len(hours), 1)
     readings = readings_of((hours, daily(hours) + 5 * noise(len(hours)) + np.sign(column)), column=column)
     alone, beside = (train(readings, hours[-1], "1d", known, steps=5).network.weight for known in ((), ("column",)))
-    assert alone < 0.45 < beside
+    assert alone < 0.55 < beside

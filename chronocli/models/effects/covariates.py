@@ -164,7 +164,7 @@ def fit_slopes(
     )
     links = [Link.fit(sample, True), Link.fit(sample, False)]
     fits = [
-        _fit("known covariates", sample, schema, scales, replace(terms, logarithms=not link.unit.all()), link, 2.0)
+        _fit("known covariates", sample, schema, scales, replace(terms, logarithms=not link.unit.all()), link, 1.0)
         for link in links[int(links[0].unit.all()) :]
     ]
     effects = min(fits, key=lambda fit: fit[1])[0]
@@ -188,5 +188,5 @@ def _fit(
         phase = (sample.clock + spacing // 2) % WEEK // max(spacing, HOUR)
     elif scales.calendar and spacing > 3 * WEEK:
         phase = month_of(sample.clock) % 12
-    window = max(2 * scales.usual_horizon // spacing, 21, 7 * DAY // spacing * scales.calendar * (spacing >= HOUR / 6))
+    window = max(2 * scales.usual_horizon // spacing, 41, 7 * DAY // spacing * scales.calendar * (spacing >= HOUR / 6))
     return fit_against_neighbours(name, sample, schema, terms, link, int(window), phase, hurdle)

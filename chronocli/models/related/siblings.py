@@ -36,7 +36,8 @@ from chronocli.series.spans import DAY, WEEK, YEAR
 
 _DONORS = 32  # for each young series
 _ANCHORS = 14  # its latest readings, which set its level beside theirs
-_OWN = 0.5  # of what series do not share is in their forecasts; the rest is noise
+_SHARED_ERROR = 0.8  # of the donors' errors is left when their forecasts are averaged
+_OWN = 0.35  # of what series do not share is in their forecasts; the rest is noise
 _TRIAL_AGES = np.array([3, 24, 8, 40])
 
 
@@ -224,4 +225,4 @@ def _followed(
     apart = (shares * (moves - move[:, None]) ** 2).sum(1) * (1 + alone) / np.maximum(1 - alone, 0.2)
     doubt = np.sqrt(np.maximum(apart - spread_of(common) ** 2, 0.1 * apart))  # the donors' intervals hold part of it
     middle = np.nan_to_num(level)[each] + move
-    return middle[:, None] + added_errors(offsets_of_levels(common), doubt[:, None] * SCORES)
+    return middle[:, None] + added_errors(_SHARED_ERROR * offsets_of_levels(common), doubt[:, None] * SCORES)
