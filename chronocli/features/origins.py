@@ -14,6 +14,7 @@ ROWS_BACK = 1_000_000  # of one series, before its earliest origin
 PATCHES_BACK = 728  # two years of days
 LONG = 12  # the long view, in context spans
 _EVEN_SPREAD = np.arange(64)[:, None] * 0.618034 % 1  # no cycle lines up with the golden ratio
+_TALLEST = 25  # local units; a peak that recurs must stay within the range that the features keep
 _LONGEST = 2.0**55  # microseconds, over a thousand years; sums of a few such spans still fit an int64
 
 
@@ -178,6 +179,7 @@ def _view(
     loc = history.value.mean(recent, cutoff)
     level = loc + history.zero[series]
     scale = _spread(origins, recent) + 0.05 * _spread(origins, long) + 0.1 * history.steps.mean(long, cutoff)
+    scale = np.maximum(scale, (_recurring_peak(origins) - loc) / _TALLEST)
     # With nothing but equal readings, only their number says how sure to be.
     scale = np.where(scale > 0, scale, 0.2 * np.abs(level) / (cutoff - start) ** 2.0) + 1e-13 * np.abs(level) + 1e-300
     ratio = np.where(history.is_positive(start, cutoff), (level / scale).clip(0, 1000), np.nan).astype(np.float32)
@@ -192,6 +194,13 @@ def _spread(origins: Origins, low: np.ndarray) -> np.ndarray:
     least, middle, most = quantiles(values, 0.02, 0.5, 0.98)
     values = values.clip(least, most) - middle
     return 1.25 * average(np.abs(values - values.mean(0)))
+
+
+def _recurring_peak(origins: Origins) -> np.ndarray:
+    """The height that the series has reached in each third of its last three context spans."""
+    low, values = origins.context(3), origins.history.value.values
+    edges = low[:, None] + (origins.cutoff - 1 - low)[:, None] * np.arange(4) // 3
+    return np.maximum.reduceat(values, edges.ravel()).reshape(-1, 4)[:, :3].min(1)
 
 
 def _gain(origins: Origins, recent: np.ndarray, long: np.ndarray) -> np.ndarray:

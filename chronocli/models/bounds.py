@@ -12,6 +12,7 @@ from chronocli.series.spacing import ranges
 
 _RETURNS = 5
 _TIME_AT_BOUND = 0.02
+_NEAR = 0.05  # of a mean step; a forecast this near a bound that readings sit at is at it
 _CONSTANT = 50  # equal readings make a constant
 _RISES = 25  # with no fall make a running total; a third as many do if it also rests
 _NOISE_ROWS = 300
@@ -20,10 +21,10 @@ _ROWS_AT_ONCE = 1_000_000
 
 
 def shown_bounds(quantiles: np.ndarray, readings: Readings, queries: Queries) -> tuple[np.ndarray, np.ndarray]:
-    """(2, query) floors and ceilings from the rows up to each origin, and whether each query is of a running total."""
+    """(3, query): floors, ceilings, and how near one counts as at it; and whether each is of a running total."""
     series = readings.series_of(queries.row)
     seen = readings.row_after(series, queries.origin)
-    bounds, rising = np.array([[-np.inf], [np.inf]]).repeat(len(queries), 1), np.zeros(len(queries), bool)
+    bounds, rising = np.array([[-np.inf], [np.inf], [0]]).repeat(len(queries), 1), np.zeros(len(queries), bool)
     asked, part = np.unique(series, return_inverse=True)
     starts = readings.offsets[asked + 1]
     np.minimum.at(starts, part, seen - ROWS_BACK)
@@ -41,7 +42,7 @@ def shown_bounds(quantiles: np.ndarray, readings: Readings, queries: Queries) ->
             offsets = np.unique(np.append(np.searchsorted(rows, starts[group == each]), len(rows)))
             in_doubt = np.bincount(shared, quantiles[which, 0] < 0.2 * quantiles[which, MEDIAN]) > 0
             found = _shown(readings.clock[rows], readings.value[rows], offsets, start[at], cutoff, in_doubt)
-            bounds[0, which], bounds[1, which], rising[which] = (array[shared] for array in found)
+            bounds[:, which], rising[which] = found[0][:, shared], found[1][shared]
     return bounds, rising
 
 
@@ -64,11 +65,15 @@ def _shown(
     start: np.ndarray,
     cutoff: np.ndarray,
     in_doubt: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     counters, count = Counters(clock, values, offsets), cutoff - start
     rises, falls = (count_between(rows, start, cutoff) for rows in (counters.rises, counters.falls))
     constant = (rises + falls == 0) & (count > _CONSTANT)
     floor, ceiling = (side * _record(side * values, offsets, start, cutoff, constant) for side in (-1, 1))
+    near = np.zeros(len(cutoff))
+    if len(sitting := np.flatnonzero(np.isfinite(floor) | np.isfinite(ceiling))):
+        rows = np.maximum(cutoff[sitting] - 1 - np.arange(49)[:, None], start[sitting])
+        near[sitting] = _NEAR * np.abs(np.diff(values[rows], axis=0)).mean(0)
     positive = count_between(np.flatnonzero(values < 0), start, cutoff) < NEGATIVE_SHARE * count
     sits_at_zero = count_between(np.flatnonzero(values == 0), start, cutoff) >= np.minimum(
         2 + _TIME_AT_BOUND * count, 12
@@ -80,7 +85,7 @@ def _shown(
     rising = (falls == 0) | counters.restarts(start, cutoff)
     rising &= (rises >= _RISES) | (3 * rises >= _RISES) & (count - rises - falls > 3)
     floor = np.where(rising, values[cutoff - 1], floor)
-    return floor, np.where(rising, np.inf, np.maximum(ceiling, floor)), rising
+    return np.stack([floor, np.where(rising, np.inf, np.maximum(ceiling, floor)), near * ~rising]), rising
 
 
 def _odds_for_floor(values: np.ndarray, start: np.ndarray, cutoff: np.ndarray) -> np.ndarray:

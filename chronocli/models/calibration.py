@@ -50,7 +50,7 @@ def caught_up(widths: np.ndarray, quantiles: np.ndarray, truth: np.ndarray, hori
     if min(map(len, needed)) < 10:
         return widths
     factors = np.log([np.quantile(each, _INTERVALS[0]) + 1e-3 for each in needed])
-    return (widths + np.median(factors) * (factors.min() > 0.2 or factors.max() < -0.4)).clip(-0.7, 1.6)
+    return (widths + factors.min() * (factors.min() > 0.2) + factors.max() * (factors.max() < -0.2)).clip(-0.7, 1.6)
 
 
 def widened(quantiles: np.ndarray, widths: np.ndarray) -> np.ndarray:

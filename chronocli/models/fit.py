@@ -59,6 +59,8 @@ def fit_forecaster(
     horizon = start.horizon if start else horizon
     if not horizon and settings.horizon:
         horizon = parse_span(settings.horizon, "--horizon")
+        if horizon.unit and not schema.calendar:
+            raise UsageError(f"--horizon {horizon} needs a calendar, but the times are plain numbers: write a count.")
     horizon = horizon or default_horizon(readings, schema.calendar)
     chosen = bounded(readings, rng) if settings.history else np.arange(readings.series_count)
     sample = sampled(readings, chosen)

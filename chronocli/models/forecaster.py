@@ -57,7 +57,9 @@ class Forecaster:
     def calibrated(self, quantiles: np.ndarray, readings: Readings, queries: Queries) -> np.ndarray:
         quantiles = widened(quantiles, self.widths)
         if self.settings.history:
-            (floor, ceiling), rising = shown_bounds(quantiles, readings, queries)
+            (floor, ceiling, near), rising = shown_bounds(quantiles, readings, queries)
+            for bound in (floor[:, None], ceiling[:, None]):
+                quantiles = np.where(np.abs(quantiles - bound) < near[:, None], bound, quantiles)
             quantiles = never_falling(quantiles, readings, queries, rising)
         else:
             floor, ceiling = self.network.units_for(readings, queries)[2], np.full(len(queries), np.inf)

@@ -12,6 +12,7 @@ from chronocli.models.calibration import caught_up, effective_n, followed_widths
 from chronocli.models.effects.covariates import fit_rare_values, fit_slopes
 from chronocli.models.effects.days import fit_days
 from chronocli.models.effects.linear import LinearEffects, Removed
+from chronocli.models.effects.peaks import fit_peaks
 from chronocli.models.effects.periods import fit_periods
 from chronocli.models.forecaster import Forecaster
 from chronocli.models.neural.predictor import NeuralPredictor
@@ -45,8 +46,9 @@ def refreshed(forecaster: Forecaster, readings: Readings, schema: Schema) -> For
     answers, truth, time = forecaster.predict(sample, asked), sample.value[asked.row], sample.time[asked.row]
     new = time > until
     cases = effective_n(time[new], sample.series_of(asked.row[new]), horizon) * min((latest - until) / horizon, 1)
-    widths = followed_widths(forecaster.widths, answers[new], truth[new], cases)
-    widths = caught_up(widths, answers, truth, (latest - time) // horizon)
+    widths = caught_up(forecaster.widths, answers, truth, (latest - time) // horizon)
+    if np.array_equal(widths, forecaster.widths):
+        widths = followed_widths(widths, answers[new], truth[new], cases)
     forecaster = replace(forecaster, widths=widths, learned=(start, latest, series))
     # A fit to fewer series, or to a shorter history, would forget what the others taught.
     long_enough = np.ptp(sampler.read.time) >= 0.8 * min(until - start, int(scales.memory(np.array(scales.spacing))))
@@ -77,11 +79,12 @@ def fit_effects(
 ) -> tuple[LinearEffects, ...]:
     if not settings.history:
         return ()
-    found = [rare] if (rare := fit_rare_values(read, schema, scales)) else []
-    if scales.calendar:
-        read = Removed.of(read, found).readings
-        found += filter(None, [(fit_days if scales.spacing < 1.5 * DAY else fit_periods)(read, schema, scales.spacing)])
-    return tuple(found)
+    rare = [effects] if (effects := fit_rare_values(read, schema, scales)) else []
+    found: list[LinearEffects] = []
+    for fit in (fit_peaks, fit_days if scales.spacing < 1.5 * DAY else fit_periods) if scales.calendar else ():
+        if effects := fit(Removed.of(read, [*rare, *found]).readings, schema, scales.spacing):
+            found.append(effects)
+    return (*rare, *found)
 
 
 def fit_stages(readings: Readings, schema: Schema, network: NeuralPredictor, settings: ModelSettings) -> list[Stage]:

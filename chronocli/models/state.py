@@ -16,6 +16,7 @@ from chronocli.models.budget import OtherNetwork
 from chronocli.models.effects.covariates import RareValues, RegressionWithErrors, Slopes
 from chronocli.models.effects.days import DayTerms
 from chronocli.models.effects.linear import LinearEffects, Link
+from chronocli.models.effects.peaks import PeakTerms
 from chronocli.models.effects.periods import PeriodTerms
 from chronocli.models.effects.pooled import Level, PooledWeights
 from chronocli.models.forecaster import Forecaster
@@ -35,7 +36,7 @@ _KINDS = {
     for kind in (
         *(Forecaster, ModelSettings, NeuralPredictor, Adapters, TimeEncoding, Span),
         *(FeaturePipeline, TimeScales, ColumnCode, LaggedCovariate, CovariateRegression, Resolution),
-        *(LinearEffects, Link, PooledWeights, Level, RareValues, Slopes, DayTerms, PeriodTerms),
+        *(LinearEffects, Link, PooledWeights, Level, RareValues, Slopes, DayTerms, PeakTerms, PeriodTerms),
         *(RegressionWithErrors, OtherNetwork, Cohort, Siblings, Neighbours, Variables, StraightLine),
     )
 }

@@ -79,3 +79,10 @@ def test_wrong_calls(chrono, flags, advice):
     write("a.csv", readings())
     run = chrono(f"encode a.csv {flags}")
     assert (run.status, run.stdout) == (2, "") and advice in run.stderr
+
+
+@pytest.mark.parametrize(("rows", "spacing"), [(30, "ME"), (9, "QS"), (2, "D")])
+def test_a_short_file_still_gets_a_wave(chrono, rows, spacing):
+    days = pd.date_range("2020-01-01", periods=rows, freq=spacing)
+    pd.DataFrame({"day": days, "y": np.arange(rows) % 4}).to_csv("a.csv", index=False)
+    assert chrono("encode a.csv --target y").rows().filter(like="sin_").std().max() > 0.1

@@ -21,3 +21,8 @@ def test_a_budget_buys_other_networks_and_they_are_weighed_in(monkeypatch):
 def test_a_budget_needs_a_unit():
     with pytest.raises(UsageError, match="needs a unit"):
         train(READINGS, HOURS[-1], "1d", budget="60")
+
+
+def test_a_horizon_in_hours_is_refused_where_times_are_plain_numbers():
+    with pytest.raises(UsageError, match="needs a calendar"):
+        train(READINGS, HOURS[-1], "12h", calendar=False)

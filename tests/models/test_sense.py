@@ -11,7 +11,7 @@ from tests.synthetic import after, coverage, daily, forecast, noise, readings_of
 
 ERRORS = {  # as a share of the effect; to miss it altogether is an error of about 1, or 0.3 for a trend
     "through_zero": 0.08,
-    "recurring_peak": 0.15,
+    "recurring_peak": 0.08,
     "counter": 0.1,
     "running_total": 0.15,
     "extrapolation": 0.05,
@@ -117,3 +117,9 @@ def test_a_holiday_that_training_never_saw_is_like_the_quietest_weekday():
         readings_of((days, np.where(days // DAY % 7 == 3, 20, 100) + noise(28))), days[-4], "3d", holidays="FR"
     )
     assert answers[:, MEDIAN] == pytest.approx([100, 20, 100], abs=8)
+
+
+def test_a_full_car_park_is_forecast_at_its_ceiling():
+    hours = times(24 * 25)
+    answers = forecast(readings_of((hours, np.minimum(daily(hours) + 2 * noise(len(hours)), 115))), hours[-25], "1d")
+    assert (answers[4:9, MEDIAN] == 115).all()

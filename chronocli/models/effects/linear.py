@@ -96,7 +96,7 @@ class LinearEffects:
 
     def factor_and_shift(self, sizes: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         offset, unit = self.link.offset[places], self.link.unit[places]
-        factor = np.where(unit > 0, 1, (1 + offset) * np.exp(sizes.clip(-9, 6)) - offset)
+        factor = np.where(unit > 0, 1, (1 + offset) * np.exp(sizes.clip(-9, 8)) - offset)
         return np.where(factor < 0.02, 0, factor), sizes * unit
 
 
@@ -189,5 +189,5 @@ def _winsorised(readings: Readings) -> np.ndarray:
         groups.quantile(share, "nearest").reindex(range(readings.series_count)).to_numpy()[readings.series]
         for share in (0.02, 0.98)
     )
-    room = 300 * np.maximum(high - low, 0.1 * np.abs(high)) + np.where((low == 0) & (high == 0), np.inf, 0)
+    room = 5000 * np.maximum(high - low, 0.1 * np.abs(high)) + np.where((low == 0) & (high == 0), np.inf, 0)
     return readings.value.clip(low - room, high + room)

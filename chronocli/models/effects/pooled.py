@@ -58,7 +58,7 @@ def fit_pooled(
         common, own = covariance @ moment, covariance.diagonal()
         precision = np.maximum(1 / own - 1 / variance, 1e-3)
         wanted = np.maximum((common / own) ** 2 - hurdle * precision, 0) / precision**2
-        variance = 0.35 * variance + 0.65 * np.maximum(np.minimum(wanted, 25), least**2)
+        variance = 0.35 * variance + 0.65 * np.maximum(np.minimum(wanted, 50), least**2)
     if len(present) < 2:
         return PooledWeights(common, covariance, ())
 
@@ -90,5 +90,5 @@ def _deviations(grams: np.ndarray, moments: np.ndarray) -> np.ndarray:
         covariance = np.linalg.inv(grams + np.diag(1 / variance))
         weights = np.einsum("gij,gj->gi", covariance, moments)
         freedom = (1 - np.einsum("gii->gi", covariance) / variance).sum(0)
-        variance = ((weights**2).sum(0) / (1.1 * freedom + 0.3)).clip(1e-10, 4)
+        variance = ((weights**2).sum(0) / (1.1 * freedom + 0.3)).clip(1e-10, 25)
     return weights.astype(np.float32)

@@ -74,7 +74,7 @@ def starting_periods(
     wanted = [(cycle, 4) for cycle in cycles]
     if scales.calendar:
         days = len(np.unique(train.clock // DAY))
-        wanted += [(DAY, 12), (WEEK, 3), (YEAR, min(days // 60, 6) * (span > 1.5 * YEAR))]
+        wanted += [(DAY, 12), (WEEK, 3), (YEAR, int(np.clip(days // 60, 1, 6)) * (span > 1.5 * YEAR))]
     cycles_seen = [(period, most) for period, most in wanted if span > 1.3 * period and period >= 1.9 * scales.spacing]
     harmonics = [
         (harmonic > most, harmonic, period // harmonic)
@@ -82,7 +82,7 @@ def starting_periods(
         for harmonic in range(1, (pairs or most) + 1)
         if pairs or period / harmonic >= 1.9 * scales.spacing
     ]
-    return tuple(max(period, 1) for *_, period in sorted(harmonics))[:pairs]
+    return tuple(max(period, 1) for *_, period in sorted(harmonics))[:pairs] or (2 * span,)
 
 
 def _resolutions(spans: tuple[str, ...], scales: TimeScales) -> tuple[Resolution, ...]:
