@@ -54,18 +54,29 @@ def refreshed(forecaster: Forecaster, readings: Readings, schema: Schema) -> For
     long_enough = np.ptp(sampler.read.time) >= 0.8 * min(until - start, int(scales.memory(np.array(scales.spacing))))
     if not (long_enough and 2 * sample.series_count >= series and forecaster.settings.history):
         return forecaster
-    forecaster = with_cheap_parts(forecaster, sampler.read, schema)
-    network, removed = forecaster.network, Removed.of(sample, forecaster.effects).readings
-    fitted = fit_regressions(removed, network.pipeline, sampler.split(), bool(network.adapters and network.pretrained))[
-        1
-    ]
+    network = forecaster.network
+    adapted = bool(network.adapters and network.pretrained)
+    effects = fit_effects(sampler.read, schema, network.pipeline.scales, forecaster.settings)
+    # Dates found with no calendar come and go. Adapters never had to learn one that was taken out, so it must stay.
+    if adapted and not schema.settings.holidays and not _names(forecaster.effects) <= _names(effects):
+        effects = forecaster.effects
+    forecaster = with_cheap_parts(forecaster, sampler.read, schema, effects)
+    removed = Removed.of(sample, forecaster.effects).readings
+    _, fitted = fit_regressions(removed, network.pipeline, sampler.split(), adapted)
     return replace(forecaster, network=replace(network, pipeline=replace(network.pipeline, regression=fitted)))
 
 
-def with_cheap_parts(forecaster: Forecaster, read: Readings, schema: Schema) -> Forecaster:
-    """The effects and the stages fitted to all these readings, at the weights that they have."""
+def _names(effects: tuple[LinearEffects, ...]) -> set[str]:
+    return {name for each in effects for name in each.terms.names}
+
+
+def with_cheap_parts(
+    forecaster: Forecaster, read: Readings, schema: Schema, effects: tuple[LinearEffects, ...] | None = None
+) -> Forecaster:
+    """The effects, unless given, and the stages fitted to all these readings, at the weights that they have."""
     network, settings = forecaster.network, forecaster.settings
-    effects = fit_effects(read, schema, network.pipeline.scales, settings)
+    if effects is None:
+        effects = fit_effects(read, schema, network.pipeline.scales, settings)
     weights = {stage.name: weight for stage, weight in forecaster.stages}
     stages = [each for each in forecaster.stages if isinstance(each[0], OtherNetwork)]
     for stage in fit_stages(Removed.of(read, effects).readings, schema, network, settings):

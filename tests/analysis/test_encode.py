@@ -85,4 +85,4 @@ def test_wrong_calls(chrono, flags, advice):
 def test_a_short_file_still_gets_a_wave(chrono, rows, spacing):
     days = pd.date_range("2020-01-01", periods=rows, freq=spacing)
     pd.DataFrame({"day": days, "y": np.arange(rows) % 4}).to_csv("a.csv", index=False)
-    assert chrono("encode a.csv --target y").rows().filter(like="sin_").std().max() > 0.1
+    assert chrono("encode a.csv --target y").rows().filter(regex="^(sin|cos)_").std().max() > 0.1

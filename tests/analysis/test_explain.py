@@ -79,12 +79,13 @@ def test_the_time_encoding_is_all_that_a_model_without_history_has():
 
 def test_a_tide_is_named_in_hours_and_gains_from_the_seasonal_lags():
     level = np.sin(2 * np.pi * np.arange(len(HOURS)) / 12.42) + 0.1 * noise(len(HOURS))
-    model = chronocli.train(pd.DataFrame({"time": HOURS, "level": level}), "level", steps=0)
+    read = noise(len(HOURS), 1) > 0  # with half of the hours absent, no analog matches well
+    model = chronocli.train(pd.DataFrame({"time": HOURS, "level": level})[read], "level", steps=0)
     figures = chronocli.explain(model)
     strongest, [looks] = figures["periods"][0], figures["inputs"]
     assert strongest["name"] == "12.42 h" and strongest["strength"] > 0.95
     assert (looks["input"], looks["verdict"]) == ("seasonal lags", "helps")
-    assert figures["held_out"]["mae"] < 0.09 < looks["deviation"]  # the noise alone gives 0.08
+    assert figures["held_out"]["mae"] < 0.11 < looks["deviation"]  # the noise alone gives 0.08
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,16 @@ def test_newer_rows_teach_a_covariate_that_did_nothing_before():
     assert fresh < 3 < 8 < stale
 
 
+def test_newer_rows_drop_no_effect_that_the_adapters_lean_on():
+    days, fair = times(900, DAY), np.arange(900) % 97 == 50
+    fair = (fair | (np.arange(900) > 620)) * 1.0  # rare in training, and common later
+    readings = readings_of((days, 100 + noise(900) + 60 * fair), fair=fair)
+    for steps, kept in [(0, False), (5, True)]:
+        model = train(readings, days[600], "7d", known=("fair",), steps=steps)
+        assert model.effects
+        assert (refreshed(model, readings, schema_of(("fair",))).effects is model.effects) == kept
+
+
 def test_of_a_thousand_known_columns_the_one_that_matters_is_used():
     days = times(300, DAY)
     columns = {f"c{seed}": noise(300, seed) for seed in range(1, 1001)}
