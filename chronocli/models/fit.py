@@ -99,8 +99,9 @@ def fit_forecaster(
     )
     for number, each in enumerate(further):
         weighed[number] = OtherNetwork(each, stages[number].usual_weight), weighed[number][1]
+    effects = fit_effects(sampler.read, schema, network.pipeline.scales, held_out.settings)
     final = with_cheap_parts(
-        replace(held_out, network=network, stages=tuple(weighed), widths=widths), sampler.read, schema
+        replace(held_out, network=network, stages=tuple(weighed), widths=widths), sampler.read, schema, effects
     )
     report(1.0)
     return Fit(final, held_out, checks, first.losses)

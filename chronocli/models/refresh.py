@@ -71,12 +71,10 @@ def _names(effects: tuple[LinearEffects, ...]) -> set[str]:
 
 
 def with_cheap_parts(
-    forecaster: Forecaster, read: Readings, schema: Schema, effects: tuple[LinearEffects, ...] | None = None
+    forecaster: Forecaster, read: Readings, schema: Schema, effects: tuple[LinearEffects, ...]
 ) -> Forecaster:
-    """The effects, unless given, and the stages fitted to all these readings, at the weights that they have."""
+    """With these effects, and the stages fitted to what they leave of the readings, at the weights that they have."""
     network, settings = forecaster.network, forecaster.settings
-    if effects is None:
-        effects = fit_effects(read, schema, network.pipeline.scales, settings)
     weights = {stage.name: weight for stage, weight in forecaster.stages}
     stages = [each for each in forecaster.stages if isinstance(each[0], OtherNetwork)]
     for stage in fit_stages(Removed.of(read, effects).readings, schema, network, settings):
